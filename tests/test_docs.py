@@ -47,6 +47,8 @@ def run_console(text, run_arena):
     ids=lambda page: page.stem,
 )
 def test_the_examples_run(page, run_arena, monkeypatch):
+    if "from river import" in page.read_text(encoding="utf-8"):
+        pytest.importorskip("river")
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)
     for language, text in blocks(page):

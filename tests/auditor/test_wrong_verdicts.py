@@ -181,6 +181,8 @@ def learners():
 
 @pytest.mark.parametrize("learner", list(learners()))
 def test_no_range_changes_the_verdict_on_any_learner(learner):
+    if learner == "river":
+        pytest.importorskip("river")
     spec = next(iter(plainest_games(build("learner", learner), 6)))
 
     def verdict(low, high):
