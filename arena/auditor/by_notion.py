@@ -58,7 +58,7 @@ class NotionCheck(Check):
             sizes = lost + size_of(np.array(bound))
             if witness is worst.witnesses[0]:
                 self.regret, self.bound, whole = regret, bound, slack(-1, lost)
-            grade = int(self.grade(excess, excess, slack(t - 1, sizes), bound, t))
+            grade = int(self.grade(excess, excess, slack(t - 1, sizes), bound, t, ledger.jitter(self.against, t - 1)))
             member = functools.partial(_comparator, witness)
             self.note(Finding(grade, excess, t, (regret, regret), bound, witness.name, member, values=values))
             self.note_figures(t - witness.first + 1, np.array([regret]), np.array([bound]))

@@ -69,7 +69,8 @@ class OracleCheck(Check):
         slack = self.slack(t - 1, size_of(best.upper) + size_of(rest))
         bound = rest + member.penalty
         regret = float(own - member.loss), float(own - lower + member.penalty)
-        worst = int(self.grade(own - most, own - least if rest < math.inf else -math.inf, slack, bound, t))
+        jitter = self.hindsight.ledger.jitter(self.against, t - 1)
+        worst = int(self.grade(own - most, own - least if rest < math.inf else -math.inf, slack, bound, t, jitter))
         witness = functools.partial(first_rounds, self.hindsight.unshifted(member))
         worst = max(worst, INCONCLUSIVE) if math.isnan(rest) else worst
         return Finding(worst, float(own - best.upper - rest), t, regret, bound, member.name, witness, values=values)

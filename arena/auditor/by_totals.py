@@ -97,8 +97,8 @@ class TotalsCheck(Check):
         worst, place = HOLDS, int(excess.argmax())
         # Rounding grows with time, so the block's last slack shows whether any round needs a closer look.
         if not excess[place] < -slack(-1, np.abs(least).max() + abs(at(bounds, place))):
-            sizes = size_of(least) + size_of(bounds)
-            worst, place = self.closest(excess, slack(rows, sizes), self._scale(bounds, least, rows), t)
+            sizes, jitter = size_of(least) + size_of(bounds), ledger.jitter(self.members, rows)
+            worst, place = self.closest(excess, slack(rows, sizes), self._scale(bounds, least, rows), t, jitter)
         if self.finding is None or (worst, excess[place]) > self.finding[:2]:
             row = place if self.every_round else len(ledger.t) - 1
             found = self._finding(worst, ledger, row, float(excess[place]), float(at(bounds, place)), slack)
@@ -127,7 +127,8 @@ class TotalsCheck(Check):
         rounding = slack(row, size_of(lost) + size_of(bound))
         if excess > regret - bound + rounding:  # the penalty's minimiser is inexact, and only a member can convict
             top = excess + bound
-            worst = min(worst, int(self.grade(regret - bound, excess, rounding, bound, t)))
+            jitter = ledger.jitter(self.members, row)
+            worst = min(worst, int(self.grade(regret - bound, excess, rounding, bound, t, jitter)))
         witness = self.witness(member, extra if self.guarantee.penalty else 0.0)
         return Finding(worst, excess, t, (regret, top), bound, self.members.name(member), witness)
 
@@ -167,8 +168,8 @@ class ExpertsCheck(TotalsCheck):
         self.regret, self.bound = float(regrets[-1, last]), float(bounds[-1, last])
         worst, place = HOLDS, int(excess.argmax())
         if not excess.flat[place] < -slack(-1, np.abs(lost).max() + abs(bounds.flat[place])):
-            sizes = size_of(lost) + size_of(bounds)
-            worst, place = self.closest(excess, slack((rows, None), sizes), bounds, t)
+            sizes, jitter = size_of(lost) + size_of(bounds), ledger.jitter(self.members, (rows, None))
+            worst, place = self.closest(excess, slack((rows, None), sizes), bounds, t, jitter)
         row, k = divmod(place, lost.shape[1])
         regret, bound = float(regrets[row, k]), float(bounds[row, k])
         there = {name: np.broadcast_to(values[name], lost.shape)[row, k] for name in self.variables}

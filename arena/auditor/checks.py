@@ -15,7 +15,7 @@ from .claims import class_of, formula_of
 from .formula import Formula, Values, Variable, name_of
 from .hindsight import Hindsight
 from .ledger import Ledger, game_values
-from .verdicts import HOLDS, INCONCLUSIVE, VIOLATED, WORST_LAST, Audit, grade
+from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, WORST_LAST, Audit, grade
 
 LAST = slice(-1, None)
 ALL = slice(None)
@@ -108,13 +108,15 @@ class Check:
         self.every_round |= bounds.ndim == 1
         return np.broadcast_to(bounds, len(played)).astype(float)
 
-    def grade(self, least_excess: Any, most_excess: Any, slack: Any, bounds: Any, t: Any) -> Any:
+    def grade(self, least_excess: Any, most_excess: Any, slack: Any, bounds: Any, t: Any, jitter: Any = 0.0) -> Any:
         """A bound of exactly 0 gives rounding no scale, so there the largest possible regret does."""
-        return grade(least_excess, most_excess, slack, np.where(bounds == 0, t * self.spread, bounds))
+        if self.guarantee.linearised:  # it may be an identity, which the rounding of any forecast would tip
+            slack, jitter = slack + jitter, 0.0
+        return grade(least_excess, most_excess, slack, np.where(bounds == 0, t * self.spread, bounds), jitter)
 
-    def closest(self, excess: Array, slack: Any, bounds: Any, t: Any) -> tuple[int, int]:
+    def closest(self, excess: Array, slack: Any, bounds: Any, t: Any, jitter: Any) -> tuple[int, int]:
         """The worst grade among some rounds or members, and the place that comes closest to breaking the bound."""
-        grades = self.grade(excess, excess, slack, bounds, t)
+        grades = self.grade(excess, excess, slack, bounds, t, jitter)
         worst = int(grades.max())
         return worst, int(np.where(grades == worst, np.nan_to_num(excess, nan=np.finfo(float).max), -np.inf).argmax())
 
@@ -172,7 +174,7 @@ class Check:
         rounding = self.formula.rounding(found.values)
         if not abs(found.excess) < rounding:
             return found
-        is_tie = rounding <= 1e-12 * (abs(found.bound) or self.spread)
+        is_tie = rounding <= TIE * (abs(found.bound) or self.spread)
         return found._replace(grade=HOLDS if is_tie else INCONCLUSIVE)
 
     def _reason(self, found: Finding) -> str | None:

@@ -218,24 +218,29 @@ class Ledger:
         return self.running(("gradient sizes", family), self._norms(family, math.inf)), own
 
     def rounding(self, against: ComparatorClass, tangents: bool) -> Callable[[Any, Any], Any]:
-        """What rounding can explain at some rows of the block, given the size of the other figures there.
+        """What the rounding of sums can explain at some rows of the block, given the size of the other figures there.
 
         A sum of n terms is off by at most n ε times their total size. That covers the auditor's sums, and those
         that a sound learner keeps.
         """
-        size, jitter = self._own_sizes()
-        width, reach, gradients, own = self.game.dimension, 0.0, size, 0.0
-        if isinstance(against, Finite | LinearClass):
-            width = against.size(self.game)
-            if tangents:
-                gradients, own = self._tangent_sizes(against.family)
-                reach = _reach(against, width)
+        size, width = self._own_sizes()[0], self._width(against)
+        reach, gradients, own = 0.0, size, 0.0
+        if tangents and isinstance(against, Finite | LinearClass):
+            gradients, own = self._tangent_sizes(against.family)
+            reach = _reach(against, width)
 
         def slack(rows: Any, others: Any) -> Any:
             sizes = size[rows] + reach * gradients[rows] + at(own, rows) + others
-            return EPSILON * ((self.t[rows] + width + 16) * sizes + (width + 16) * at(jitter, rows))
+            return EPSILON * (self.t[rows] + width + 16) * sizes
 
         return slack
+
+    def jitter(self, against: ComparatorClass, rows: Any) -> Any:
+        """What the rounding of its forecasts can have cost a sound learner, by some rows of the block."""
+        return EPSILON * (self._width(against) + 16) * at(self._own_sizes()[1], rows)
+
+    def _width(self, against: ComparatorClass) -> int:
+        return against.size(self.game) if isinstance(against, Finite | LinearClass) else self.game.dimension
 
 
 def size_of(values: Any) -> Any:

@@ -121,7 +121,7 @@ class Members:
         check, rows, scored = self.check, self.rows, self.scored(member)
         t, excess = self.ledger.t[rows], regrets - bounds
         sizes = (size_of(scored.losses) + size_of(self._products(member))).cumsum()[rows] + size_of(bounds)
-        worst, place = check.closest(excess, self.slack(rows, sizes), bounds, t)
+        worst, place = check.closest(excess, self.slack(rows, sizes), bounds, t, self.ledger.jitter(self.against, rows))
         regret, name = float(regrets[place]), member.name or self.vectors.name(member.point)
         witness = functools.partial(first_rounds, attrs.evolve(self.hindsight.unshifted(scored), name=name))
         there = None if "best" in values else {each: at(value, place) for each, value in values.items()}

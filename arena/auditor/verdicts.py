@@ -16,20 +16,23 @@ Verdict = Literal["holds", "violated", "inconclusive", "not_applicable"]
 WORST_LAST: tuple[Verdict, ...] = ("not_applicable", "holds", "inconclusive", "violated")
 HOLDS, INCONCLUSIVE, VIOLATED = 1, 2, 3  # places in WORST_LAST
 NEGLIGIBLE = 1e-6  # rounding this small, relative to the bound, doesn't stop an equality from holding
+TIE = 1e-12  # nor does an excess this small, if a forecast's or the formula's rounding explains it
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=WORST_LAST.index, default="not_applicable")
 
 
-def grade(least_excess: Any, most_excess: Any, slack: Any, bound: Any) -> Any:
-    """Grades regret minus bound, known to lie between two figures, when rounding can explain `slack`.
+def grade(least_excess: Any, most_excess: Any, slack: Any, bound: Any, jitter: Any) -> Any:
+    """Grades regret minus bound, which is known to lie between two figures. NaN is inconclusive.
 
-    NaN is inconclusive.
+    The figures may be off by `slack`. A further `jitter` is real, but a sound learner's rounding could cause it.
     """
-    negligible = slack <= NEGLIGIBLE * np.abs(bound)
-    holds = (most_excess <= -slack) | ((most_excess <= slack) & negligible) | (most_excess == -math.inf)
-    return np.where((least_excess > slack) | (least_excess == math.inf), VIOLATED, np.where(holds, HOLDS, INCONCLUSIVE))
+    size = np.abs(bound)
+    is_tie = (most_excess <= slack + np.minimum(jitter, TIE * size)) & (slack <= NEGLIGIBLE * size)
+    holds = (most_excess <= -slack) | is_tie | (most_excess == -math.inf)
+    violated = (least_excess > slack + jitter) | (least_excess == math.inf)
+    return np.where(violated, VIOLATED, np.where(holds, HOLDS, INCONCLUSIVE))
 
 
 def finite(value: float | None) -> float | None:

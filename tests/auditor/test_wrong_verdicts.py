@@ -114,6 +114,15 @@ def test_a_range_far_from_zero_hides_no_regret(game, low):
     assert (results[0].regret, results[0].loss) == (pytest.approx(70), pytest.approx(100 * low + 70))
 
 
+@pytest.mark.parametrize("low", [1e7, 1e8, -1e8])
+@pytest.mark.parametrize("against", ["", ", against=simplex"])
+def test_an_excess_that_a_forecasts_rounding_could_explain_neither_holds_nor_convicts(low, against):
+    """The forecast misses by 1, and the expert is right, so the regret is exactly 1."""
+    game = arena.game(f"experts(d=1{against})", low=low, high=low + 1), low, [[low + 1]], [low + 1]
+    verdicts = [play(*game, claim).verdict for claim in ("0.9999", "1 - 1e-9", "1", "1 + 1e-9")]
+    assert verdicts == ["violated", "inconclusive", "holds", "holds"]
+
+
 @pytest.mark.parametrize(
     "text, value",
     [
