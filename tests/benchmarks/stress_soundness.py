@@ -5,8 +5,10 @@ python tests/benchmarks/stress_soundness.py [GAMES [SEED]]     # 100,000 by defa
 
 import collections
 import contextlib
+import os
 import random
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -38,7 +40,7 @@ GAMES = (
     "choice({}, hints=True)",
     "convex({}, domain=polytope([[0, 0], [2, 0], [0, 1]]))",
     "experts({}, loss=logistic)",
-    *(f"choice({{}}, regret={regret})" for regret in ("swap", "interval")),
+    *(f"choice({{}}, regret={regret})" for regret in ("internal", "swap", "interval")),
     "convex({}, domain=ball, regret=dynamic)",
     *(f"regression({{}}, against={functions})" for functions in ("additive", "stepwise(depth=2)", "rkhs")),
     # These take no other range.
@@ -48,6 +50,7 @@ GAMES = (
     "convex({}, domain=ball(radius=3), outcomes=ball(radius=0.5))",
     "convex({}, outcomes=simplex)",
 )
+ARGUMENTS = {"inner": "eg", "map": f"{os.path.relpath(Path(__file__).with_name('tightness.py'))}:Entropy"}
 VALUES = {float: (0.02, 0.3, 0.9, 1.5, 2.0, 5.0), int: (1, 2, 3), bool: (False, True)}
 FAINT_GAMES = 50  # with each search
 WIDTHS = [10.0**k for k in range(-6, 7)]
@@ -66,9 +69,9 @@ def theorems(game, learner, rounds):
 def learners():
     """Each registered learner, with the arguments that it can't do without."""
     for name, cls in available("learner").items():
-        needed = [each for each in parameters(cls) if each.required]
-        if all(arena.Learner in alternatives(each.annotation) for each in needed):
-            yield name, cls, [f"{each.name}=eg" for each in needed]
+        needed = [each.name for each in parameters(cls) if each.required]
+        if set(needed) <= set(ARGUMENTS):
+            yield name, cls, [f"{each}={ARGUMENTS[each]}" for each in needed]
 
 
 def shapes(name, needed, rounds):
