@@ -20,7 +20,7 @@ _HOMES = {
     "search": ["Fit", "Stress", "fit", "stress"],
     "proofs": ["Proof", "prove"],
     "reports.plots": ["plot"],
-    "tournaments.results": ["Tournament", "report", "tournament"],
+    "tournaments": ["Tournament", "report", "tournament"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)
@@ -59,7 +59,7 @@ if TYPE_CHECKING:
         resume as resume,
     )
     from .search import Fit as Fit, Stress as Stress, fit as fit, stress as stress
-    from .tournaments.results import Tournament as Tournament, report as report, tournament as tournament
+    from .tournaments import Tournament as Tournament, report as report, tournament as tournament
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from .common import add_options, check_outputs, conclude
+from .common import add_options, call, check_outputs, conclude
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,6 +15,4 @@ def run(arguments: Namespace) -> int:
     from ..runs import audit
 
     check_outputs(arguments, arguments.file)
-    names = ("claim", "lemma", "in_expectation", "with_probability", "learner", "game", "false_alarm")
-    options = {name: getattr(arguments, name) for name in names}
-    return conclude(arguments, audit(arguments.file, **options))
+    return conclude(arguments, call(audit, arguments))

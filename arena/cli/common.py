@@ -1,10 +1,11 @@
 """The options, output and exit statuses that subcommands share."""
 
 import contextlib
+import inspect
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,10 @@ def number(text: str) -> int | float:
     return int(text) if text.isdigit() else float(text)
 
 
+_SPECS = ("game", "learner", "adversary", "learners", "adversaries", "claim", "lemma")  # which may name files
+_FILE = {"type": Path, "metavar": "FILE"}
 OPTIONS: dict[str, dict[str, Any]] = {
-    "game": {"metavar": "GAME", "help": 'experts, regression, convex or choice, as in "experts(d=10)"'},
+    "game": {"metavar": "GAME", "help": 'as in "experts(d=10)" or my.py:Pricing'},
     "learner": {"metavar": "LEARNER", "help": 'as in ewa, "eg(eta=0.1)" or my.py:Leader'},
     "adversary": {"metavar": "ADVERSARY", "help": "as in contrarian or my.py:Spiteful"},
     "--rounds": {"type": number, "metavar": "T", "help": "the horizon (default 1000)"},
@@ -28,22 +31,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--claim": {"metavar": "EXPR", "help": 'a bound to check instead: "sqrt(2*T*log(d))" or file.py:function'},
     "--lemma": {"metavar": "FILE:NAME", "help": "an inequality for each round to check instead, as file.py:function"},
     "--in-expectation": {"action": "store_true", "help": "the claim bounds the mean regret against each comparator"},
-    "--with-probability": {
-        "type": float,
-        "metavar": "P",
-        "help": "the claim holds with this probability, such as 0.99",
-    },
-    "--save": {
-        "type": Path,
-        "metavar": "FILE",
-        "help": "write the transcript (.npz), or its x and y (.csv, .xlsx, .parquet)",
-    },
-    "--plot": {
-        "type": Path,
-        "metavar": "FILE",
-        "help": "draw the regret, the bound and the weights (.png, .svg, .pdf)",
-    },
-    "--html": {"type": Path, "metavar": "FILE", "help": "write the report as a page (.html)"},
+    "--with-probability": {"type": float, "metavar": "P", "help": "the claim holds with this probability, as in 0.99"},
+    "--save": {**_FILE, "help": "write the transcript (.npz), or its x and y (.csv, .xlsx, .parquet)"},
+    "--plot": {**_FILE, "help": "draw the regret, the bound and the weights (.png, .svg, .pdf)"},
+    "--csv": {**_FILE, "help": "write a row for each game"},
+    "--html": {**_FILE, "help": "write the report as a page (.html)"},
     "--false-alarm": {
         "type": float,
         "default": 1e-9,
@@ -62,20 +54,37 @@ def add_options(parser: ArgumentParser, *names: str) -> None:
         parser.add_argument(name, **OPTIONS[name])
 
 
-def check_outputs(arguments: Namespace, *inputs: object) -> None:
+def call(function: Callable[..., Any], arguments: Namespace, **others: Any) -> Any:
+    """A command's options are named as the parameters of the Python function that does its work."""
+    parameters = inspect.signature(function).parameters
+    return function(**{name: value for name, value in vars(arguments).items() if name in parameters} | others)
+
+
+def check_outputs(arguments: Namespace, *inputs: str | Path) -> None:
     """Refuses before the work, not after it, a file that can't be written or that would replace an input."""
-    if getattr(arguments, "html", None) and arguments.html.suffix.lower() != ".html":
+    given = vars(arguments)
+    if given.get("html") and arguments.html.suffix.lower() != ".html":
         raise InputError(f"can't write the report to {arguments.html}: its name must end in .html")
-    for path in filter(None, (getattr(arguments, name, None) for name in ("save", "plot", "csv", "html"))):
+    for path in filter(None, map(given.get, ("save", "plot", "csv", "html"))):
         if path.is_dir() or not path.parent.is_dir():
             cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
             raise InputError(f"can't write {path}: {cause}")
-        if path.exists() and any(Path(str(given)).exists() and path.samefile(str(given)) for given in inputs):
+        if path.exists() and any(Path(each).exists() and path.samefile(each) for each in (*inputs, *_named(given))):
             raise InputError(f"writing {path} would replace the input: choose another name")
-    if getattr(arguments, "plot", None):
+    if given.get("plot"):
         from ..reports.plots import format_of
 
         format_of(arguments.plot)
+
+
+def _named(given: dict[str, Any]) -> Iterator[Path]:
+    """The files that the command's specs name."""
+    from ..specs import files
+
+    for value in filter(None, map(given.get, _SPECS)):
+        for spec in value if isinstance(value, list) else [value]:
+            with contextlib.suppress(InputError):  # a claim may be a formula
+                yield from files(spec)
 
 
 @contextlib.contextmanager
@@ -88,12 +97,6 @@ def printing(arguments: Namespace) -> Iterator[None]:
         arguments.output_error = error
 
 
-def print_json(arguments: Namespace, records: Iterable[dict[str, Any]]) -> None:
-    with printing(arguments):
-        for record in records:
-            print(json.dumps(record, allow_nan=False), file=arguments.stdout)
-
-
 def show(arguments: Namespace, *parts: Any) -> None:
     """Prints the parts of a view to standard output."""
     from ..reports.terminal import write
@@ -102,12 +105,21 @@ def show(arguments: Namespace, *parts: Any) -> None:
         write(arguments.stdout, *parts)
 
 
-def save_html(arguments: Namespace, parts: Iterable[Any]) -> None:
-    """Writes the parts of a view as a page, if `--html` asks for one."""
-    if getattr(arguments, "html", None):
+def present(arguments: Namespace, view: Iterable[Any], records: Iterable[Any], *notes: str | None) -> None:
+    """Prints the view or, with `--json`, the records and the notes that they lack. With `--html` it saves the view."""
+    html = getattr(arguments, "html", None)
+    parts = list(view) if html or not arguments.json else []
+    if arguments.json:
+        with printing(arguments):
+            for record in records:
+                print(json.dumps(record, allow_nan=False), file=arguments.stdout)
+        warn(*notes)
+    else:
+        show(arguments, *parts)
+    if html:
         from ..reports.page import save_page
 
-        save_page(arguments.html, parts)
+        save_page(html, parts)
 
 
 def warn(*messages: str | None) -> None:
@@ -130,12 +142,7 @@ def conclude(arguments: Namespace, result: Any) -> int:
     from ..reports.games import result_view
 
     warn(result.traceback)
-    if arguments.json:
-        print_json(arguments, [result.to_json()])
-        warn(result.error)
-    else:
-        show(arguments, *result_view(result))
-    save_html(arguments, result_view(result))
+    present(arguments, result_view(result), [result.to_json()], result.error)
     if arguments.plot and not result.error:
         from ..reports.plots import plot
 

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .common import FINE, add_options, number, print_json, save_html, show, warn
+from .common import FINE, add_options, number, present
 from .stress_command import add_search_options, search
 
 
@@ -21,12 +21,7 @@ def run(arguments: Namespace) -> int:
     found = search(arguments, "fit")
     from ..reports.searches import fit_view, plot_fit
 
-    if arguments.json:
-        print_json(arguments, found.to_json())
-        warn(*found.warnings)
-    else:
-        show(arguments, *fit_view(found))
-    save_html(arguments, fit_view(found))
+    present(arguments, fit_view(found), found.to_json(), *found.warnings)
     if arguments.plot:
         plot_fit(found, arguments.plot)
     return FINE

@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import InputError
-from .common import FINE, VIOLATED, add_options, check_outputs, print_json, save_html, show, warn
+from .common import FINE, VIOLATED, add_options, check_outputs, present, warn
 
 MAX_HORIZONS = 200
 
@@ -33,17 +33,12 @@ def run(arguments: Namespace) -> int:
     from ..proofs.proving import prove_each
     from ..reports.progress import progress_bar
     from ..reports.proofs import plot_proofs, proofs_view
-    from ..specs import files
 
-    check_outputs(arguments, *files(arguments.learner, "learner"))
+    check_outputs(arguments)
     with progress_bar("percent") as progress:
         rounds = horizons(arguments.rounds)
         proofs = prove_each(arguments.game, arguments.learner, rounds, arguments.claim, arguments.levels, progress)
-    if arguments.json:
-        print_json(arguments, [proof.to_json() for proof in proofs])
-    else:
-        show(arguments, *proofs_view(proofs))
-    save_html(arguments, proofs_view(proofs))
+    present(arguments, proofs_view(proofs), [proof.to_json() for proof in proofs])
     violations = [proof for proof in proofs if proof.verdict == "violated"]
     if arguments.save:
         saved = violations[0] if violations else proofs[-1]

@@ -1,10 +1,9 @@
 import csv
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
-from .common import add_options, check_outputs, exit_status, print_json, show, warn
+from .common import add_options, call, check_outputs, exit_status, present, warn
 
 
 def names(text: str) -> list[str]:
@@ -35,24 +34,21 @@ def run(arguments: Namespace) -> int:
     from ..reports.progress import progress_bar
     from ..reports.replays import replay_view, series_view
     from ..runs import replay
+    from ..runs.storage import check_name
 
     check_outputs(arguments, arguments.file)
+    if arguments.save:
+        check_name(arguments.save)
     if arguments.plot and arguments.series:
         raise InputError("--plot draws one series. From Python, arena.plot(replays[name]) draws any of several")
-    options = ["target", "learners", "predictions", "columns", "series", "expert_column", "forecast_column", "block"]
-    options += ["ignore_dates", "decimal", "claim", "seed", "false_alarm"]
     with progress_bar("series" if arguments.series else "rounds") as progress:
-        given = {name: getattr(arguments, name) for name in options}
-        replayed: Any = replay(arguments.game, arguments.file, progress=progress, **given)
+        replayed = call(replay, arguments, data=arguments.file, progress=progress)
     warn(*dict.fromkeys(result.traceback for result in replayed.results))
-    if arguments.json:
-        print_json(arguments, replayed.to_json())
-        warn(*replayed.notes, *(result.error for result in replayed.results))
-    else:
-        show(arguments, *(series_view if arguments.series else replay_view)(replayed))
+    view, errors = series_view if arguments.series else replay_view, [result.error for result in replayed.results]
+    present(arguments, view(replayed), replayed.to_json(), *replayed.notes, *errors)
     if arguments.save:
         warn(*(f"Saved {path}" for path in replayed.save(arguments.save)))
-    if arguments.plot and not all(result.error for result in replayed.results):
+    if arguments.plot and not all(errors):
         from ..reports.plots import plot
 
         plot(replayed, arguments.plot)

@@ -3,21 +3,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from .common import add_options, check_outputs, exit_status, print_json, show, warn
+from .common import add_options, check_outputs, exit_status, present, warn
 
 if TYPE_CHECKING:
-    from ..tournaments.results import Tournament
-
-
-def add_csv(parser: ArgumentParser) -> None:
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="write a row for each game")
+    from ..tournaments import Tournament
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that a tournament's --out named")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="where the report goes (default DIR/report.html)")
-    add_csv(parser)
-    add_options(parser, "--json", "--strict")
+    parser.add_argument(
+        "--html", dest="page", type=Path, metavar="FILE", help="where the report goes (default DIR/report.html)"
+    )
+    add_options(parser, "--csv", "--json", "--strict")
 
 
 def run(arguments: Namespace) -> int:
@@ -25,31 +22,27 @@ def run(arguments: Namespace) -> int:
 
     results, file = report(arguments.folder), results_file(arguments.folder)
     check_outputs(arguments, file)
-    page = arguments.html or file.with_name(REPORT)
+    page = arguments.page or file.with_name(REPORT)
     closing = f"Report: {page}"
     try:
         results.save_report(page)
     except InputError as error:
-        if arguments.html:
+        if arguments.page:
             raise
         closing = f"{error} Choose another place with --html."  # a colleague's folder can still be read
-    return present(arguments, results, closing)
+    return conclude(arguments, results, closing)
 
 
-def present(arguments: Namespace, results: "Tournament", closing: str) -> int:
+def conclude(arguments: Namespace, results: "Tournament", closing: str) -> int:
     """Prints the results, exports them if asked, and gives the exit status."""
     from ..reports.tournaments import skipped_lines, tournament_view
-    from ..tournaments.results import write_games
 
     if arguments.csv:
-        write_games(results, arguments.csv)
-    if arguments.json:
-        print_json(arguments, results)
-        warn(*(f"Skipped {line}" for line in skipped_lines(results)))
-        if results.missing:
-            warn(f"{results.missing:,} games are not yet played.")
-    else:
-        show(arguments, *tournament_view(results))
+        results._save_csv(arguments.csv)
+    notes = [f"Skipped {line}" for line in skipped_lines(results)]
+    if results.missing:
+        notes.append(f"{results.missing:,} games are not yet played.")
+    present(arguments, tournament_view(results), results, *notes)
     warn(f"\n{closing}")
     if not len(results) and not results.missing:
         raise InputError("no pair of this scenario can play")

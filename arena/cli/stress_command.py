@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from .common import add_options, check_outputs, exit_status, number, print_json, save_html, show, warn
+from .common import add_options, call, check_outputs, exit_status, number, present, warn
 
 
 def add_search_options(parser: ArgumentParser) -> None:
@@ -37,22 +37,13 @@ def search(arguments: Namespace, command: str) -> Any:
     from .. import search
     from ..reports.progress import progress_bar
     from ..search.budget import SECONDS
-    from ..specs import files
 
-    named = [
-        (arguments.game, "game"),
-        (arguments.learner, "learner"),
-        *((each, "adversary") for each in arguments.adversaries),
-    ]
-    claims = [each.rpartition(":")[0] for each in (arguments.claim, arguments.lemma) if each]
-    check_outputs(arguments, *(path for spec, kind in named for path in files(spec, kind)), *claims)  # type: ignore[arg-type]
-    names = ("claim", "rounds", "seconds", "examples", "seed", "adversaries", "workers", "scheduler", "false_alarm")
-    options = {name: getattr(arguments, name) for name in (*names, "lemma", "in_expectation", "with_probability")}
+    check_outputs(arguments)
     seconds = SECONDS if arguments.seconds is None and arguments.examples is None else arguments.seconds
     if seconds is not None and seconds > 0:  # the imports count too
-        options["seconds"] = max(seconds - (time.monotonic() - began), seconds / 2)
+        seconds = max(seconds - (time.monotonic() - began), seconds / 2)
     with progress_bar("seconds" if arguments.examples is None else "games") as progress:
-        return getattr(search, command)(arguments.game, arguments.learner, progress=progress, **options)
+        return call(getattr(search, command), arguments, seconds=seconds, progress=progress)
 
 
 def run(arguments: Namespace) -> int:
@@ -61,12 +52,7 @@ def run(arguments: Namespace) -> int:
 
     evidence = found.evidence
     warn(evidence.traceback)
-    if arguments.json:
-        print_json(arguments, [found.to_json()])
-        warn(evidence.error, *found.notes)
-    else:
-        show(arguments, *stress_view(found))
-    save_html(arguments, stress_view(found))
+    present(arguments, stress_view(found), [found.to_json()], evidence.error, *found.notes)
     if arguments.save and evidence.transcript:
         found.save(arguments.save)
         warn(f"Saved the {'smallest' if found.smallest else 'worst'} game in {arguments.save}")

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .common import add_options, check_outputs
-from .report_command import add_csv, present
+from .common import add_options, call, check_outputs
+from .report_command import conclude
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -12,27 +12,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_options(parser, "--workers", "--scheduler")
     add("--timeout", type=float, metavar="SECONDS", help="for each game (default 60, plus 1 for each 1,000 rounds)")
     add("--retry", action="store_true", help="play again the stored games that failed")
-    add_csv(parser)
-    add_options(parser, "--false-alarm", "--json", "--strict")
+    add_options(parser, "--csv", "--false-alarm", "--json", "--strict")
 
 
 def run(arguments: Namespace) -> int:
     from ..reports.progress import progress_bar
-    from ..tournaments.results import REPORT, tournament
+    from ..tournaments import tournament
+    from ..tournaments.results import REPORT
     from ..tournaments.store import FILE
 
     out = arguments.out or Path("results", Path(arguments.scenario).stem)
     if not (arguments.csv and arguments.csv.parent == out and not out.exists()):  # the run makes that folder
         check_outputs(arguments, arguments.scenario, out / FILE)
     with progress_bar("games") as progress:
-        results = tournament(
-            arguments.scenario,
-            out=out,
-            workers=arguments.workers,
-            scheduler=arguments.scheduler,
-            timeout=arguments.timeout,
-            false_alarm=arguments.false_alarm,
-            retry=arguments.retry,
-            progress=progress,
-        )
-    return present(arguments, results, f"Played {results.played:,} of {len(results):,} games. Report: {out / REPORT}")
+        results = call(tournament, arguments, out=out, progress=progress)
+    return conclude(arguments, results, f"Played {results.played:,} of {len(results):,} games. Report: {out / REPORT}")

@@ -1,7 +1,7 @@
 """Describes games, players and their parts, from their own docstrings, parameters and guarantees."""
 
 import inspect
-from importlib import resources
+from pathlib import Path
 from typing import Any, Literal
 
 import attrs
@@ -10,8 +10,7 @@ from ..auditor import unmet
 from ..engine import Stream, enter, guarantees_of, stream
 from ..rules import Game, Guarantee, Learner, Player
 from ..specs import Kind, PluginError, available, build, describe, parameters, parse
-from ..specs.registry import kind_of
-from ..tournaments import shipped
+from ..specs.registry import kind_of, shipped_scenarios
 from .settings import identify, names_of_games, plainest_games
 
 KINDS: tuple[Kind, ...] = ("game", "learner", "adversary", "loss", "comparators", "regret", "family", "penalty")
@@ -44,7 +43,7 @@ class Description:
 
 
 def _described(name: str, kind: Kind, cls: type) -> Description:
-    defaults = {each.name: None if each.required else describe(each.default) for each in parameters(cls)}
+    defaults = {each.name: None if each.default is each.empty else describe(each.default) for each in parameters(cls)}
     games = names_of_games(cls) if issubclass(cls, Player) else ()
     return Description(name, kind, inspect.cleandoc(cls.__doc__ or ""), defaults, games)
 
@@ -59,7 +58,11 @@ def catalogue() -> list[Description]:
         Description(name, kind, error=str(cls)) if isinstance(cls, PluginError) else _described(name, kind, cls)
         for kind in KINDS
         for name, cls in available(kind).items()
-    ] + [Description(name, "scenario", summary) for name, summary in shipped().items()]
+    ] + [Description(name, "scenario", _first_comment(path)) for name, path in shipped_scenarios().items()]
+
+
+def _first_comment(path: Path) -> str:
+    return next(line.lstrip("# ") for line in path.read_text(encoding="utf-8").splitlines() if line.startswith("#"))
 
 
 def show(spec: Any, game: Game | str | None = None) -> Description:
@@ -68,9 +71,8 @@ def show(spec: Any, game: Game | str | None = None) -> Description:
     >>> round(show("ewa", "experts(d=10)").guarantees["experts(d=10)"][0].bound, 2)
     18.42
     """
-    if isinstance(spec, str) and spec in shipped() and kind_of(spec, KINDS) is None:
-        text = (resources.files("arena.scenarios") / f"{spec}.toml").read_text(encoding="utf-8")
-        return Description(spec, "scenario", text.strip())
+    if isinstance(spec, str) and spec in shipped_scenarios() and kind_of(spec, KINDS) is None:
+        return Description(spec, "scenario", shipped_scenarios()[spec].read_text(encoding="utf-8").strip())
     kind, cls = identify(spec, KINDS)
     description = _described(spec if isinstance(spec, str) else describe(spec), kind, cls)
     is_bare = isinstance(spec, type) or (isinstance(spec, str) and parse(spec).bare)

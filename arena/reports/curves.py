@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from ..tournaments.growth import Growth
-from ..tournaments.stored import PairSummary, Stored
+from ..tournaments.summaries import PairSummary, Stored
 from .charts import COLOURS, Chart, Line
 
 

@@ -8,9 +8,9 @@ from rich.text import Text
 
 from ..errors import printable
 from ..tournaments.growth import WIDEST, Exponent, Growth
-from ..tournaments.rankings import VERDICTS, finals, grouped, ranking
+from ..tournaments.rankings import VERDICTS, at_longest_horizon, grouped, ranking
 from ..tournaments.results import Tournament
-from ..tournaments.stored import Nearest, PairSummary
+from ..tournaments.summaries import Nearest, PairSummary
 from .curves import growth_chart, regret_chart
 from .terminal import VERDICT_STYLES, Bar, counted, figure, table, text
 
@@ -27,7 +27,7 @@ def page_view(results: Tournament) -> Iterator[Any]:
 def tournament_view(results: Tournament, is_page: bool = False) -> Iterator[Any]:
     stored, most = results._stored, MOST_NOTES_ON_A_PAGE if is_page else MOST_NOTES
     played = [pair for pair in stored.pairs if pair.games]
-    games, by_game = finals(played), grouped(played, lambda pair: pair.game)
+    games, by_game = at_longest_horizon(played), grouped(played, lambda pair: pair.game)
     shown = games[:MOST_GAMES] if is_page else games
     yield _answer(results, played)
     for pairs in shown:

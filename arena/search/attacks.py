@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from inspect import Parameter
 from typing import Any
 
 import attrs
@@ -12,7 +13,7 @@ from ..errors import CannotPlay, InputError
 from ..kernels import Array
 from ..rules import Adversary, Game
 from ..runs import label
-from ..specs import Between, Parameter, available, build, describe, expand, parameters
+from ..specs import Between, available, build, describe, expand, parameters
 from ..specs.signatures import alternatives
 from .patterns import pick
 

@@ -6,13 +6,12 @@ from .expansion import expand, files
 from .failures import PluginError, Untrusted
 from .ranges import Between, settled
 from .registry import Kind, available, lookup
-from .signatures import Parameter, parameters
+from .signatures import parameters
 from .syntax import Spec, parse
 
 __all__ = [
     "Between",
     "Kind",
-    "Parameter",
     "PluginError",
     "Spec",
     "Untrusted",

@@ -15,8 +15,8 @@ import numpy as np
 from ..errors import InputError, suggestion
 from .describing import describe, name_of, remember_arguments, remember_name
 from .failures import PluginError, Untrusted, blaming
-from .registry import BASES, Kind, a, check_kind, find, is_of, kind_of, require
-from .signatures import alternatives, named_parameters, signature
+from .registry import BASES, Kind, find, is_of, kind_of, require, with_article
+from .signatures import alternatives, parameters, signature
 from .sources import Folder, locate
 from .syntax import Spec, parse, split_name, write
 
@@ -39,7 +39,6 @@ def build(kind: Kind, spec: Any, /, *, folder: Folder = None, trusted: bool = Tr
     `overrides` replace the spec's own arguments. Paths are relative to `folder`. Unless `trusted`, the spec may name
     only built-in and installed plugins, and no file.
     """
-    check_kind(kind)
     builder = _Builder(folder, trusted)
     if isinstance(spec, str | os.PathLike):
         spec = parse(os.fspath(spec))
@@ -94,7 +93,7 @@ class _Builder:
         partial: bool = False,
     ) -> inspect.BoundArguments:
         whole, name = signature(cls), name_of(cls)
-        known = [each.name for each in named_parameters(cls)]
+        known = [each.name for each in parameters(cls)]
         if not any(each.kind is each.VAR_KEYWORD for each in whole.parameters.values()):
             for key in (*kwargs, *overrides):
                 if key not in known:
@@ -235,7 +234,7 @@ def _wanted(option: Any) -> str:
     if origin in _WANTED:
         return _WANTED[origin]
     whole = [kind for kind in _kinds(option) if kind == "function" or origin in BASES[kind]]
-    return a(whole[0]) if whole else f"a {getattr(origin, '__name__', origin)}"
+    return with_article(whole[0]) if whole else f"a {getattr(origin, '__name__', origin)}"
 
 
 def _constructing(cls: type) -> contextlib.AbstractContextManager[None]:

@@ -16,7 +16,7 @@ from ..rules import Game
 from .failures import FILE_MODULE_PREFIX
 from .loading import SPEC_NAME
 from .registry import BASES, PACKAGES, TABLES, built_in, installed, lookup
-from .signatures import named_parameters
+from .signatures import parameters
 from .syntax import MAX_DEPTH, Spec, write
 
 _ARGUMENTS = "_arena_arguments"
@@ -47,7 +47,7 @@ def remember_arguments(thing: Any, bound: inspect.BoundArguments) -> None:
     """Notes the arguments of a hand-written constructor, which may keep them under any name, or not at all."""
     generated = "__attrs_attrs__" in vars(type(thing)) or dataclasses.is_dataclass(thing)
     if bound.arguments and not generated and hasattr(thing, "__dict__"):
-        named = [each.name for each in named_parameters(type(thing))]
+        named = [each.name for each in parameters(type(thing))]
         rest = [value for key, value in bound.arguments.items() if key not in named]  # its *args and **kwargs
         vars(thing)[_ARGUMENTS] = dict(bound.arguments), rest
 
@@ -112,7 +112,7 @@ def _defaults(cls: type) -> list[tuple[inspect.Parameter, str | None]]:
     """The parameters to describe, each with the text of its default."""
     return [
         (each, None if each.default is each.empty else write(_value(each.default, 0)))
-        for each in named_parameters(cls)
+        for each in parameters(cls)
         if not (each.name == "rounds" and issubclass(cls, Game))
     ]
 

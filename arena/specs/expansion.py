@@ -1,21 +1,19 @@
 """What a scenario's spec stands for: the specs in its sweeps and globs, and the files it names. No plugin is run."""
 
-import contextlib
 import fnmatch
 import glob
 import itertools
 import math
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from ..errors import InputError
-from .registry import PACKAGES, Kind, check_kind
+from .registry import PACKAGES, Kind
 from .scanning import players
 from .sources import Folder, is_file, locate, with_siblings
-from .syntax import Spec, parse, split_name
+from .syntax import Spec, parse, split_name, words
 
 MAX_EXPANSION = 10_000
 _NOT_ENTRIES = ("test_*.py", "conftest.py", "_*")
@@ -23,7 +21,6 @@ _NOT_ENTRIES = ("test_*.py", "conftest.py", "_*")
 
 def expand(text: str, kind: Kind, folder: Folder = None) -> list[str]:
     """One spec for each value of each sweep, each file of a glob, and each player in a file with no class named."""
-    check_kind(kind)
     spec = parse(text)
     specs: list[Spec] = []
     for variant in _variants(spec, folder):
@@ -80,31 +77,18 @@ def _matches(name: str, folder: Folder) -> list[str]:
     return [f"{path}:{member}" if member else path for path in paths]
 
 
-def files(text: str, kind: Kind, folder: Folder = None) -> list[Path]:
-    """The existing files that a spec names, and those that its plugin files import from beside them.
-
-    Only running a plugin would show which of its parameters are paths, so any argument that names a file counts.
-    """
-    check_kind(kind)
+def files(text: str, folder: Folder = None) -> list[Path]:
+    """The existing files that a spec names, and those that its plugin files import from beside them."""
     found: list[Path] = []
     for variant in _variants(parse(text), folder):
-        for name in _names(variant, outermost=True):
-            path = locate(name, folder)
-            if is_file(path):
-                found += with_siblings(path.resolve()) if path.suffix == ".py" else [path.resolve()]
+        for path in named_files(variant, folder).values():
+            found += with_siblings(path.resolve()) if path.suffix == ".py" else [path.resolve()]
     return [path for path in dict.fromkeys(found) if is_file(path)]
 
 
-def _names(value: Any, outermost: bool = False) -> Iterator[str]:
-    if isinstance(value, Spec):
-        source, _ = split_name(value.name)
-        if source.endswith(".py") or not outermost:
-            yield source or value.name
-        yield from _names((*value.args, *value.kwargs.values()))
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _names(item)
-    elif isinstance(value, str):
-        yield value
-        with contextlib.suppress(InputError):  # it may be a spec in quotes
-            yield from _names(parse(value))
+def named_files(spec: Any, folder: Folder) -> dict[str, Path]:
+    """Only running a plugin would show which of its parameters are paths, so any argument that names a file counts."""
+    names = [name for word in words(spec) for name in (word, split_name(word)[0])]
+    if isinstance(spec, Spec) and not spec.name.endswith(".py"):  # a file called ewa has nothing to do with ewa
+        del names[0]
+    return {name: locate(name, folder) for name in names if is_file(locate(name, folder))}

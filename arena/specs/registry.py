@@ -5,6 +5,8 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
@@ -46,13 +48,8 @@ def noun(kind: Kind) -> str:
     return {"comparators": "comparator class", "regret": "notion of regret"}.get(kind, kind)
 
 
-def a(kind: Kind) -> str:
+def with_article(kind: Kind) -> str:
     return f"{'an' if kind == 'adversary' else 'a'} {noun(kind)}"
-
-
-def check_kind(kind: Kind) -> None:
-    if kind not in BASES and kind != "function":
-        raise InputError(f"there is no kind {kind!r}. {suggestion(str(kind), [*BASES, 'function'])}")
 
 
 def is_of(kind: Kind, thing: Any) -> bool:
@@ -65,10 +62,10 @@ def is_of(kind: Kind, thing: Any) -> bool:
 def require(kinds: Sequence[Kind], thing: Any, name: str) -> None:
     if not kinds or any(is_of(kind, thing) for kind in kinds):
         return
-    wanted = " or ".join(map(a, kinds))
+    wanted = " or ".join(map(with_article, kinds))
     for other in BASES:
         if is_of(other, thing):
-            raise InputError(f"{name} is {a(other)}, not {wanted}")
+            raise InputError(f"{name} is {with_article(other)}, not {wanted}")
     bases = " or ".join(base.__name__ for kind in kinds for base in BASES.get(kind, ()))
     raise InputError(f"{name} is not {wanted}" + (f": it must subclass {bases}" if bases else ""))
 
@@ -81,6 +78,10 @@ def _stems(package: str) -> list[str]:
 
 def built_in(kind: Kind) -> Sequence[str]:
     return _stems(PACKAGES[kind]) if kind in PACKAGES else list(TABLES.get(kind, ()))
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(resources.files("arena.scenarios"))).glob("*.toml"))}
 
 
 def installed(kind: Kind) -> dict[str, str]:
@@ -137,7 +138,7 @@ def _registered(kind: Kind, name: str) -> Any:
 
 def _unknown(kinds: Sequence[Kind], name: str) -> str:
     if other := kind_of(name, list(BASES)):
-        return f"{name} is {a(other)}, not {' or '.join(map(a, kinds))}"
+        return f"{name} is {with_article(other)}, not {' or '.join(map(with_article, kinds))}"
     known = [known for kind in kinds for known in (*built_in(kind), *installed(kind))]
     hint = suggestion(name, known) if known and not set(name) & set("./\\:") else "Name one as in file.py:Name."
     return f"there is no {' or '.join(map(noun, kinds))} {name!r}. {hint}"
@@ -180,14 +181,12 @@ def _can_move(cls: type) -> bool:
 
 def lookup(kind: Kind, name: str, folder: Folder = None) -> type:
     """The class of this name. For a function, it is the function."""
-    check_kind(kind)
     found = find([kind], name, folder)
     return found if isinstance(found, type) or kind == "function" else type(found)
 
 
 def available(kind: Kind) -> dict[str, type | PluginError]:
     """Every built-in and installed name, with its class or the reason that it can't be loaded."""
-    check_kind(kind)
     _entry_points.cache_clear()
     listing: dict[str, type | PluginError] = {}
     for name in (*built_in(kind), *installed(kind)):

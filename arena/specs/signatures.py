@@ -13,25 +13,8 @@ import attrs
 from ..rules import Game
 
 
-@attrs.frozen
-class Parameter:
-    """`default` is `inspect.Parameter.empty` if there is none, and `annotation` is `Any` if there is none."""
-
-    name: str
-    default: Any
-    annotation: Any
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
-
-
-def parameters(cls: type) -> list[Parameter]:
-    return [Parameter(each.name, each.default, each.annotation) for each in named_parameters(cls)]
-
-
-def named_parameters(cls: type) -> list[inspect.Parameter]:
-    """In the constructor's order, except that a game's own come before those that every game has."""
+def parameters(cls: type) -> list[inspect.Parameter]:
+    """The named ones, in order, but a game's own before those that every game has. No annotation reads as `Any`."""
     shared = signature(Game).parameters if isinstance(cls, type) and issubclass(cls, Game) else ()
     named = [
         each for each in signature(cls).parameters.values() if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)

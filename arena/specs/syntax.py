@@ -1,7 +1,8 @@
 """The text of a spec, read and written. Nothing here evaluates anything, or looks at a file."""
 
+import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
 import attrs
@@ -62,6 +63,20 @@ def parse(text: str) -> Spec:
     if reader.peek():
         reader.fail("expected name(arguments), and nothing after it")
     return spec
+
+
+def words(value: Any) -> Iterator[str]:
+    """The names and the strings in a parsed spec."""
+    if isinstance(value, tuple):
+        for item in value:
+            yield from words(item)
+    elif isinstance(value, Spec):
+        yield value.name
+        yield from words((*value.args, *value.kwargs.values()))
+    elif isinstance(value, str):
+        yield value
+        with contextlib.suppress(InputError):  # it may be a spec in quotes
+            yield from words(parse(value))
 
 
 @attrs.define

@@ -1,5 +1,6 @@
 """Many games: scenarios, the processes that play them, and the store of their results."""
 
-from .scenario import shipped
+from .results import Tournament, report
+from .running import tournament
 
-__all__ = ["shipped"]
+__all__ = ["Tournament", "report", "tournament"]

@@ -3,7 +3,7 @@
 import json
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -12,7 +12,6 @@ from ..auditor.verdicts import finite
 from ..errors import CannotPlay, FormulaError, InputError, PlayerError
 from ..kernels import Array
 from ..runs import Pairing, Result
-from .plan import Pair
 
 BATCH_SECONDS = 0.5
 CURVE_POINTS = 50
@@ -47,29 +46,22 @@ class Row:
 COLUMNS = ", ".join(attrs.fields_dict(Row))
 
 
-@attrs.frozen
-class Batch:
-    pair: Pair
-    seeds: Sequence[int]
-    last_curve_seed: int = -1
-
-
 def play(*arguments: Any) -> Iterator[Row | str]:
-    """Takes a pair's entries, built, and a batch. Yields a row for as many seeds as fit in a moment, or else the reason
-    why the pair can't play."""
-    game, learner, adversary, *claim, batch = arguments
-    pairing = Pairing(game, learner, adversary, batch.pair.labels, *claim)
+    """Takes a pair's entries, built, then the pair and some seeds. Yields a row for as many seeds as fit in a moment,
+    or else the reason why the pair can't play."""
+    game, learner, adversary, *claim, pair, seeds = arguments
+    pairing = Pairing(game, learner, adversary, pair.labels, *claim)
     enough = time.monotonic() + BATCH_SECONDS
-    for seed in batch.seeds:
+    for seed in seeds:
         try:
-            points = CURVE_POINTS if seed <= batch.last_curve_seed else 0
-            row = _row(pairing.play(seed, curve_points=points, false_alarm=batch.pair.false_alarm))
+            points = CURVE_POINTS if seed <= pair.last_curve_seed else 0
+            row = _row(pairing.play(seed, curve_points=points, false_alarm=pair.false_alarm))
         except CannotPlay as refusal:
             yield str(refusal)
             return
         except InputError as error:
-            if isinstance(error, FormulaError) and claim and not batch.pair.learner.globbed:  # the scenario's mistake
-                raise InputError(f"the claim: for {batch.pair.learner.who}, {error}") from None
+            if isinstance(error, FormulaError) and claim and not pair.learner.globbed:  # the scenario's mistake
+                raise InputError(f"the claim: for {pair.learner.who}, {error}") from None
             row = Row(seed, error=str(error))
         except BaseException as error:
             blamed = PlayerError.of("the game", "unexpectedly", error)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..kernels import Array
 from .rankings import grouped
-from .stored import PairSummary, Stored
+from .summaries import PairSummary, Stored
 
 CONFIDENCE = 0.95
 WIDEST = 0.15  # a wider margin can't tell T^(1/2) from T^(2/3)

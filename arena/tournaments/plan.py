@@ -10,8 +10,10 @@ import attrs
 from ..errors import InputError
 from ..workers import Entry
 from ..workers.digests import digest, framework_digest, library_versions
-from ..workers.entries import code_of
+from ..workers.entries import plugins_digest
 from .scenario import MAX_GAMES, Scenario
+
+CURVE_SEEDS = 20
 
 
 @attrs.frozen(slots=False)
@@ -22,6 +24,8 @@ class Pair:
     rounds: int
     false_alarm: float  # of each game
     draws: bool  # whether the game has audits that use that rate
+    timeout: float  # of each game
+    last_curve_seed: int  # games up to this seed keep their curves
     revision: int = 0  # how often the store has found that its plugins' behaviour or imports had changed
 
     @property
@@ -38,7 +42,7 @@ class Pair:
 
     @functools.cached_property
     def code(self) -> str:
-        return code_of(self.entries)
+        return plugins_digest(self.entries)
 
     @functools.cached_property
     def key(self) -> str:
@@ -66,11 +70,16 @@ def pairs_of(scenario: Scenario, false_alarm: float) -> list[Pair]:
     tournament allowed, so a stored result is still right after the scenario has grown."""
     if not isinstance(false_alarm, float) or not 1e-200 <= false_alarm < 1:
         raise InputError(f"the false-alarm rate must lie between 1e-200 and 1, not {false_alarm!r}")
-    share = false_alarm / (2 * MAX_GAMES)
+    share, last_curve_seed = false_alarm / (2 * MAX_GAMES), scenario.seeds[:CURVE_SEEDS][-1]
     pairs = []
     for entry, rounds in itertools.product(scenario.games, scenario.rounds):
         entry = attrs.evolve(entry, rounds=rounds)
         game = entry.build(scenario.folder)
-        players = itertools.product(scenario.learners, scenario.adversaries)
-        pairs += [Pair(entry, learner, adversary, game.rounds, share, game.draws) for learner, adversary in players]
+        timeout = scenario.timeout or default_timeout(game.rounds)
+        for learner, adversary in itertools.product(scenario.learners, scenario.adversaries):
+            pairs.append(Pair(entry, learner, adversary, game.rounds, share, game.draws, timeout, last_curve_seed))
     return pairs
+
+
+def default_timeout(rounds: int) -> float:
+    return 60 + rounds / 1000

@@ -5,20 +5,21 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from .stored import PairSummary
+from .summaries import PairSummary
 
 K = TypeVar("K")
+V = TypeVar("V")
 VERDICTS = ("holds", "violated", "inconclusive", "not_applicable", None)  # a game in which a player failed has none
 
 
-def grouped(pairs: Iterable[PairSummary], key: Callable[[PairSummary], K]) -> dict[K, list[PairSummary]]:
-    groups = collections.defaultdict(list)
-    for pair in pairs:
-        groups[key(pair)].append(pair)
-    return dict(groups)
+def grouped(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:
+    groups: dict[K, list[V]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
-def finals(pairs: list[PairSummary]) -> list[list[PairSummary]]:
+def at_longest_horizon(pairs: list[PairSummary]) -> list[list[PairSummary]]:
     """For each game, its pairs at the longest horizon that has a finished game."""
     found = []
     for group in grouped(pairs, lambda pair: pair.game).values():

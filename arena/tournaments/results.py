@@ -4,24 +4,18 @@ import collections
 import functools
 import json
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..auditor import FALSE_ALARM
 from ..data import replacing, write_csv
 from ..display import Displayed
 from ..errors import InputError
-from ..runs import Progress
+from ..specs.sources import is_file
 from .growth import Growth, growth_rates
-from .rankings import VERDICTS, figures, finals, ranking
-from .running import run
-from .scenario import Source, read_scenario
+from .rankings import VERDICTS, at_longest_horizon, figures, ranking
 from .store import FILE
-from .stored import PairSummary, Stored
+from .summaries import Stored
 
 REPORT = "report.html"
 CSV_COLUMNS = ("game", "learner", "adversary", "rounds", "seed", "loss", "regret", "tightness", "verdict", "error")
@@ -60,15 +54,15 @@ class Tournament(Displayed):
 
     @property
     def pairs(self) -> Rows:
-        return [_names(pair) | figures([pair]) for pair in self._stored.pairs]
+        return [pair.names | figures([pair]) for pair in self._stored.pairs]
 
     @property
     def learners(self) -> Rows:
-        return [row for pairs in finals(self._stored.pairs) for row in ranking(pairs, "learner")]
+        return [row for pairs in at_longest_horizon(self._stored.pairs) for row in ranking(pairs, "learner")]
 
     @property
     def adversaries(self) -> Rows:
-        return [row for pairs in finals(self._stored.pairs) for row in ranking(pairs, "adversary")]
+        return [row for pairs in at_longest_horizon(self._stored.pairs) for row in ranking(pairs, "adversary")]
 
     @property
     def growth(self) -> Rows:
@@ -76,7 +70,7 @@ class Tournament(Displayed):
 
     @property
     def skipped(self) -> Rows:
-        return [_names(pair) | {"reason": pair.skipped} for pair in self._stored.skipped]
+        return [pair.names | {"reason": pair.skipped} for pair in self._stored.skipped]
 
     @functools.cached_property
     def _growth(self) -> list[Growth]:
@@ -88,12 +82,15 @@ class Tournament(Displayed):
         if suffix == ".html":
             self.save_report(path)
         elif suffix == ".csv":
-            write_games(self, path)
+            self._save_csv(path)
         elif suffix == ".jsonl":
             with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(record) + "\n" for record in self)
         else:
             raise InputError(f"can't save to {path}: its name must end in .html, .csv or .jsonl")
+
+    def _save_csv(self, path: str | os.PathLike[str]) -> None:
+        write_csv(path, CSV_COLUMNS, ([record[column] for column in CSV_COLUMNS] for record in self))
 
     def _headline(self) -> str:
         verdicts = self.verdicts
@@ -108,51 +105,10 @@ class Tournament(Displayed):
         return self._as_text("tournaments:tournament_view")
 
 
-def write_games(results: Tournament, path: str | os.PathLike[str]) -> None:
-    write_csv(path, CSV_COLUMNS, ([record[column] for column in CSV_COLUMNS] for record in results))
-
-
-def results_file(folder: str | os.PathLike[str]) -> Path:
-    return Path(folder) if os.path.isfile(folder) else Path(folder, FILE)  # noqa: PTH113 (Path's raises on a long name)
-
-
-def _names(pair: PairSummary) -> dict[str, Any]:
-    return {"game": pair.game, "learner": pair.learner, "adversary": pair.adversary, "rounds": pair.rounds}
-
-
-def tournament(
-    scenario: Source,
-    *,
-    out: str | os.PathLike[str] | None = None,
-    workers: int | None = None,
-    scheduler: Any = None,
-    timeout: float | None = None,
-    false_alarm: float = FALSE_ALARM,
-    retry: bool = False,
-    progress: Progress | None = None,
-) -> Tournament:
-    """Plays every learner of a scenario against every adversary. The scenario is a path, a shipped name or a dict.
-
-    The folder `out` gets the results and report.html, and a later call plays only what it lacks. Without it, the
-    results last as long as the object. `scheduler` is a Dask scheduler's address, or a client. `timeout` is in seconds
-    for each game. With `retry`, games that failed are played again.
-    """
-    read = read_scenario(scenario)
-    folder = Path(tempfile.mkdtemp(prefix="arena-") if out is None else out)
-    try:
-        played = run(read, folder, workers, scheduler, timeout, false_alarm, retry, progress)
-        results = Tournament(folder / FILE, played)
-    except BaseException:
-        if out is None:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
-    if out is None:
-        weakref.finalize(results, shutil.rmtree, folder, ignore_errors=True)
-    else:
-        results.save(folder / REPORT)
-    return results
-
-
 def report(folder: str | os.PathLike[str]) -> Tournament:
     """Opens the results that a tournament left in a folder, or their file. Nothing is played, and no plugin is run."""
     return Tournament(results_file(folder))
+
+
+def results_file(folder: str | os.PathLike[str]) -> Path:
+    return Path(folder) if is_file(Path(folder)) else Path(folder, FILE)

@@ -2,60 +2,68 @@
 
 import collections
 import contextlib
+import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
+from ..auditor import FALSE_ALARM
 from ..errors import InputError
 from ..runs import Progress
 from ..workers import Failure, Pool, Reply, Task, open_pool
-from .games import Batch, Row, play
+from .games import Row, play
 from .plan import Pair, pairs_of
-from .scenario import Scenario, as_timeout, default_timeout
-from .staleness import revised
-from .store import Store, writing
+from .rankings import grouped
+from .results import REPORT, Tournament
+from .scenario import Scenario, Source, as_timeout, read_scenario
+from .staleness import set_aside_stale_games
+from .store import FILE, Store, writing
 
 MAX_BATCH = 1000  # games in a task
-CURVE_SEEDS = 20  # a pair's first seeds, whose games keep their curves
 UNLOADABLE = -1  # the revision of a pair whose player fails on import, so that its stored games outlast the fault
 
 
-def run(
-    scenario: Scenario,
-    out: Path,
-    workers: int | None,
-    scheduler: Any,
-    timeout: float | None,
-    false_alarm: float,
-    retry: bool,
-    progress: Progress | None,
-) -> int:
-    """Gives the number of games that it played."""
-    timeout = scenario.timeout if timeout is None else as_timeout(timeout)
-    pairs = pairs_of(scenario, false_alarm)
+def tournament(
+    scenario: Source,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: Any = None,
+    timeout: float | None = None,
+    false_alarm: float = FALSE_ALARM,
+    retry: bool = False,
+    progress: Progress | None = None,
+) -> Tournament:
+    """Plays every learner of a scenario against every adversary. The scenario is a path, a shipped name or a dict.
+
+    The folder `out` gets the results and report.html, and a later call plays only what it lacks. Without it, the
+    results last as long as the object. `scheduler` is a Dask scheduler's address, or a client. `timeout` is in seconds
+    for each game. With `retry`, games that failed are played again.
+    """
+    plan = read_scenario(scenario)
+    if timeout is not None:
+        plan = attrs.evolve(plan, timeout=as_timeout(timeout))
+    pairs = pairs_of(plan, false_alarm)
     entries = {entry for pair in pairs for entry in pair.entries}
     stamps = {path: _stamp(path) for entry in entries for path in entry.files}
-    with open_pool(workers, scheduler, scenario.folder, entries) as pool, writing(out) as store:
-        broken = _try_loading(scenario, pool, timeout or default_timeout(max(pair.rounds for pair in pairs)))
-        failures = [broken.get(pair.learner.who) or broken.get(pair.adversary.who) for pair in pairs]
-        loadable = [pair for pair, failure in zip(pairs, failures, strict=True) if not failure]
-        current = iter(revised(loadable, store, pool, timeout))
-        pairs = [
-            attrs.evolve(pair, revision=UNLOADABLE) if failure else next(current)
-            for pair, failure in zip(pairs, failures, strict=True)
-        ]
-        store.adopt(scenario, pairs, false_alarm, retry)
-        backlog = _Backlog(scenario.seeds[:CURVE_SEEDS][-1], timeout, pool, store, stamps, scheduler is None)
-        # Pairs with the same plugins go together, since a worker starts a new process whenever those change.
-        order = {code: place for place, code in enumerate(dict.fromkeys(pair.code for pair in pairs))}
-        for pair, failure in sorted(zip(pairs, failures, strict=True), key=lambda each: order[each[0].code])[::-1]:
-            if failure:
-                store.add(pair, _unloaded(failure, scenario.seeds))
-            else:
-                backlog.put(pair, store.missing(pair, scenario.seeds, backlog.timeout(pair), retry))
-        return backlog.play(progress or (lambda done, total: None))
+    folder = Path(tempfile.mkdtemp(prefix="arena-") if out is None else out)
+    with contextlib.ExitStack() as clean_up:
+        if out is None:
+            clean_up.callback(shutil.rmtree, folder, ignore_errors=True)
+        with open_pool(workers, scheduler, plan.folder, entries) as pool, writing(folder) as store:
+            queue = _Queue(pool, store, stamps, is_local=scheduler is None)
+            queue.fill(plan, pairs, false_alarm, retry)
+            played = queue.play(progress or (lambda done, total: None))
+        results = Tournament(folder / FILE, played)
+        weakref.finalize(results, clean_up.pop_all().close)
+    if out is not None:
+        results.save(folder / REPORT)
+    return results
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -82,44 +90,59 @@ def _unloaded(failure: Failure, seeds: Sequence[int]) -> list[Row]:
 
 
 @attrs.define
-class _Backlog:
-    last_curve_seed: int
-    given_timeout: float | None
+class _Queue:
+    """The games that are yet to be played."""
+
     pool: Pool
     store: Store
-    stamps: dict[Path, Any]
+    stamps: dict[Path, Any]  # of the entries' files, at the start
     is_local: bool
-    queue: collections.deque[tuple[Pair, Sequence[int]]] = attrs.Factory(collections.deque)
-    waiting: int = 0  # games in the queue
+    batches: collections.deque[tuple[Pair, Sequence[int]]] = attrs.Factory(collections.deque)
+    waiting: int = 0  # games in the batches
     skipped: set[str] = attrs.Factory(set)
 
-    def timeout(self, pair: Pair) -> float:
-        return self.given_timeout or default_timeout(pair.rounds)
+    def fill(self, scenario: Scenario, pairs: list[Pair], false_alarm: float, retry: bool) -> None:
+        store, broken = self.store, _try_loading(scenario, self.pool, max(pair.timeout for pair in pairs))
 
-    def put(self, pair: Pair, seeds: Sequence[int]) -> None:
+        def failure_of(pair: Pair) -> Failure | None:
+            return broken.get(pair.learner.who) or broken.get(pair.adversary.who)
+
+        set_aside_stale_games([pair for pair in pairs if not failure_of(pair)], store, self.pool)
+        pairs = [attrs.evolve(p, revision=UNLOADABLE if failure_of(p) else store.revisions[p.code]) for p in pairs]
+        store.make_current(scenario, pairs, false_alarm, retry)
+        # Pairs with the same plugins go together, since a worker starts a new process whenever those change.
+        in_order = [pair for group in grouped(pairs, lambda pair: pair.code).values() for pair in group]
+        for pair in reversed(in_order):
+            if failure := failure_of(pair):
+                store.add(pair, _unloaded(failure, scenario.seeds))
+            else:
+                self._put_first(pair, store.missing(pair, scenario.seeds, retry))
+
+    def _put_first(self, pair: Pair, seeds: Sequence[int]) -> None:
         if seeds:
-            self.queue.appendleft((pair, seeds))
+            self.batches.appendleft((pair, seeds))
             self.waiting += len(seeds)
 
     def play(self, progress: Progress) -> int:
-        total, done, played = self.waiting, 0, 0
+        """Gives the number of games that it played."""
+        total, played = self.waiting, 0
         for reply in self.pool.replies(self._next_task, self.store.commit_if_due):
-            (batch,), failure = reply.task.args, reply.failure
-            pair, rows = batch.pair, [row for row in reply.values if isinstance(row, Row)]
+            (pair, seeds), failure = reply.task.args, reply.failure
+            rows = [row for row in reply.values if isinstance(row, Row)]
             self._refuse_edits(pair, reply)
             if reasons := reply.values[len(rows) :]:
                 self.store.skip(pair, reasons[0])
                 self.skipped.add(pair.key)
             elif failure and failure.loading:
-                rows = _unloaded(failure, batch.seeds)
-            elif failure and len(rows) < len(batch.seeds):
-                advice = ". A higher --timeout plays it again" * bool(failure.timeout)
+                rows = _unloaded(failure, seeds)
+            elif failure and len(rows) < len(seeds):
+                advice = ". A higher --timeout plays it again" if failure.timeout else ""
                 error = f"{pair.learner.label} against {pair.adversary.label} {failure.error}{advice}"
-                rows += [Row(batch.seeds[len(rows)], error=error, traceback=failure.traceback, timeout=failure.timeout)]
+                rows.append(Row(seeds[len(rows)], error=error, traceback=failure.traceback, timeout=failure.timeout))
             self.store.add(pair, rows)
-            self.put(pair, batch.seeds[len(rows) :])
-            done, played = done + len(rows), played + len(rows)
-            progress(done, total)
+            self._put_first(pair, seeds[len(rows) :])
+            played += len(rows)
+            progress(played, total)
         progress(total, total)
         return played
 
@@ -132,11 +155,11 @@ class _Backlog:
 
     def _next_task(self) -> Task | None:
         """Batches shrink towards the end, so that the workers finish together."""
-        while self.queue:
-            pair, seeds = self.queue.popleft()
+        while self.batches:
+            pair, seeds = self.batches.popleft()
             size = min(MAX_BATCH, self.waiting // (2 * self.pool.size()) + 1)
             self.waiting -= len(seeds)
             if pair.key not in self.skipped:
-                self.put(pair, seeds[size:])
-                return Task(play, pair.entries, (Batch(pair, seeds[:size], self.last_curve_seed),), self.timeout(pair))
+                self._put_first(pair, seeds[size:])
+                return Task(play, pair.entries, (pair, seeds[:size]), pair.timeout)
         return None

@@ -6,7 +6,6 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +16,16 @@ from ..data import read_text
 from ..errors import InputError, suggestion
 from ..rules.parameters import as_rounds, whole
 from ..runs import as_seed
+from ..specs.registry import shipped_scenarios
 from ..workers import Entry, claim_entry, entries
+from ..workers.entries import CLAIM_KEYS
 
 VERSION = 1
 MAX_CHARACTERS = 1_000_000
 MAX_GAMES = 5_000_000
 MAX_PAIRS = 100_000
-KEYS = (
-    "version",
-    "game",
-    "rounds",
-    "seeds",
-    "learners",
-    "adversaries",
-    "claim",
-    "lemma",
-    "in_expectation",
-    "with_probability",
-    "timeout",
-)
-_EXAMPLES = {"game": '"experts(d=10)"', "learners": '["ewa", "eg"]', "adversaries": '["random", "contrarian"]'}
+_REQUIRED = {"game": '"experts(d=10)"', "learners": '["ewa", "eg"]', "adversaries": '["random", "contrarian"]'}
+KEYS = (*_REQUIRED, "version", "rounds", "seeds", "timeout", *CLAIM_KEYS)
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -53,16 +42,6 @@ class Scenario:
     timeout: float | None
 
 
-def shipped() -> dict[str, str]:
-    """The name of each scenario that comes with the package, and its first comment line."""
-    lines = {name: path.read_text(encoding="utf-8").splitlines() for name, path in _shipped_files().items()}
-    return {name: next((line.lstrip("# ") for line in lines[name] if line.startswith("#")), "") for name in lines}
-
-
-def _shipped_files() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(resources.files("arena.scenarios"))).glob("*.toml"))}
-
-
 def read_scenario(source: Source) -> Scenario:
     """`source` is a path, the name of a shipped scenario, or a dict with a file's keys."""
     importlib.invalidate_caches()
@@ -77,10 +56,6 @@ def read_scenario(source: Source) -> Scenario:
         return _scenario(_parse(text), path.stem, path.parent)
 
 
-def default_timeout(rounds: int) -> float:
-    return 60 + rounds / 1000
-
-
 def as_timeout(seconds: Any) -> float:
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds > 0:
         raise InputError(f"the timeout must be a positive number of seconds, or inf, not {seconds!r}")
@@ -88,7 +63,7 @@ def as_timeout(seconds: Any) -> float:
 
 
 def _find(name: str) -> Path:
-    known = _shipped_files()
+    known = shipped_scenarios()
     if os.path.exists(name) and not os.path.isdir(name):  # noqa: PTH110, PTH112 (Path's raise on a long name)
         return Path(name)
     if name in known:
@@ -150,7 +125,7 @@ def _scenario(given: Mapping[str, Any], name: str, folder: Path) -> Scenario:
     for key in given:
         if key not in KEYS:
             raise InputError(f"there is no key {key!r}. {suggestion(str(key), KEYS)}")
-    for key, example in _EXAMPLES.items():
+    for key, example in _REQUIRED.items():
         if key not in given:
             raise InputError(f"it needs {key}, as in {key} = {example}")
     with _within("claim"):

@@ -4,7 +4,6 @@ A plugin also depends on the modules that it imports, and on whatever else it re
 stored game again. The stored games stand only if that game and every imported file are as they were.
 """
 
-import collections
 from pathlib import Path
 
 import attrs
@@ -12,29 +11,28 @@ import attrs
 from ..specs.sources import is_file
 from ..workers import Pool, Reply, Task
 from ..workers.digests import Imports, files_digest
-from .games import Batch, Row, play
-from .plan import Pair
-from .scenario import default_timeout
+from .games import Row, play
+from .plan import Pair, default_timeout
+from .rankings import grouped
 from .store import Store
 
 
-def revised(pairs: list[Pair], store: Store, pool: Pool, timeout: float | None) -> list[Pair]:
-    """The pairs with their revisions. One whose stored games are stale gets a new revision, and so a new key."""
-    by_code = collections.defaultdict(list)
-    for pair in sorted(pairs, key=lambda pair: pair.rounds):
-        by_code[pair.code].append(pair)
+def set_aside_stale_games(pairs: list[Pair], store: Store, pool: Pool) -> None:
+    """Plugins whose stored games are stale get a new revision in the store, and so their pairs get new keys."""
+    by_code = grouped(sorted(pairs, key=lambda pair: pair.rounds), lambda pair: pair.code)
     tasks, stored = [], dict[str, Row | None]()
-    for code in by_code.keys() & store.plugins.keys():
-        candidates = [attrs.evolve(pair, revision=store.revision(code)) for pair in by_code[code]]
-        found = ((pair, row) for pair in candidates if (row := store.first_finished(pair)))
-        pair, row = next(found, None) or (candidates[0], None)
-        batch, stored[code] = Batch(pair, [row.seed] if row else []), row
-        tasks.append(Task(play, pair.entries, (batch,), max(timeout or 0, default_timeout(pair.rounds))))
+    for code in by_code.keys() & store.imports.keys():
+        candidates = [attrs.evolve(pair, revision=store.revisions[code]) for pair in by_code[code]]
+        pair = next(filter(store.first_finished, candidates), candidates[0])
+        row = stored[code] = store.first_finished(pair)
+        timeout = max(pair.timeout, default_timeout(pair.rounds))
+        tasks.append(
+            Task(play, pair.entries, (attrs.evolve(pair, last_curve_seed=-1), [row.seed] if row else []), timeout)
+        )
     for reply in pool.run(tasks):
         code = reply.task.code
-        if not (_same_game(stored[code], reply) and _same_imports(store.plugins[code][1], reply.imports)):
-            store.revise(code)
-    return [attrs.evolve(pair, revision=store.revision(pair.code)) for pair in pairs]
+        if not (_same_game(stored[code], reply) and _same_imports(store.imports[code], reply.imports)):
+            store.note_plugins(code, store.revisions[code] + 1, {})
 
 
 def _same_game(stored: Row | None, reply: Reply) -> bool:

@@ -1,6 +1,7 @@
 """The SQLite file of a tournament's results. docs/reference/formats.md describes the format."""
 
 import array
+import collections
 import contextlib
 import json
 import os
@@ -22,7 +23,7 @@ FILE = "results.sqlite"
 VERSION = 2
 APPLICATION_ID = int.from_bytes(b"RGRT")
 COMMIT_SECONDS = 0.5  # a commit waits for the disk, so games are stored in groups
-PATIENCE = 60  # seconds to wait for another program that has the file open
+BUSY_SECONDS = 60  # seconds to wait for another program that has the file open
 
 _BLAMED_IN_1 = """CASE
     WHEN error LIKE 'the learner %' THEN 'learner' WHEN error LIKE 'the adversary %' THEN 'adversary'
@@ -74,7 +75,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"there is no {path}: name the folder that a tournament's --out named")
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"  # which creates no file, but can recover from a crash
-        with contextlib.closing(sqlite3.connect(address, timeout=PATIENCE, uri=True)) as db:
+        with contextlib.closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as db:
             if not (version := _version(db, path)) or not db.execute("SELECT 1 FROM tournament").fetchone():
                 raise InputError(f"{path} holds no tournament yet")
             if version == 1:  # reading changes no file
@@ -102,7 +103,7 @@ def writing(folder: Path) -> Iterator["Store"]:
             cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"can't keep results in the folder {folder}: {cause}") from None
         try:
-            db = stack.enter_context(contextlib.closing(sqlite3.connect(path, timeout=PATIENCE)))
+            db = stack.enter_context(contextlib.closing(sqlite3.connect(path, timeout=BUSY_SECONDS)))
             migrations = "".join(_MIGRATIONS[_version(db, path) :])
             # The rollback journal, unlike a write-ahead log, works in a network folder.
             db.executescript("PRAGMA journal_mode = DELETE; PRAGMA synchronous = NORMAL;")
@@ -121,38 +122,32 @@ def writing(folder: Path) -> Iterator["Store"]:
 class Store:
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db, self.due = db, 0.0
-        rows = db.execute("SELECT code, revision, imports FROM plugins")
-        self.plugins: dict[str, tuple[int, Imports]] = {code: (n, json.loads(text)) for code, n, text in rows}
+        # For each set of plugins: how often its games were found stale, and the modules that it imported.
+        self.revisions = collections.Counter(dict(db.execute("SELECT code, revision FROM plugins")))
+        self.imports = {code: json.loads(text) for code, text in db.execute("SELECT code, imports FROM plugins")}
 
     def commit_if_due(self) -> None:
         if time.monotonic() >= self.due:
             self.db.commit()
             self.due = time.monotonic() + COMMIT_SECONDS
 
-    def revision(self, code: str) -> int:
-        return self.plugins[code][0] if code in self.plugins else 0
-
-    def revise(self, code: str) -> None:
-        """Sets aside all the games that these plugins have played."""
-        self._keep(code, self.revision(code) + 1, {})
+    def note_plugins(self, code: str, revision: int, imports: Imports) -> None:
+        self.db.execute("INSERT OR REPLACE INTO plugins VALUES (?, ?, ?)", [code, revision, json.dumps(imports)])
+        self.revisions[code], self.imports[code] = revision, imports
 
     def note_imports(self, code: str, imports: Imports) -> list[str]:
         """Gives the files that differ from what an earlier game imported. They lose their digests, to match no file."""
-        known = self.plugins[code][1] if code in self.plugins else {}
+        known = self.imports.get(code, {})
         changed = {name: (path, "") for name, (path, new) in imports.items() if known.get(name, (path, new))[1] != new}
-        if (merged := imports | known | changed) != known or code not in self.plugins:
-            self._keep(code, self.revision(code), merged)
+        if (merged := imports | known | changed) != self.imports.get(code):
+            self.note_plugins(code, self.revisions[code], merged)
         return [path for path, _ in changed.values()]
-
-    def _keep(self, code: str, revision: int, imports: Imports) -> None:
-        self.db.execute("INSERT OR REPLACE INTO plugins VALUES (?, ?, ?)", [code, revision, json.dumps(imports)])
-        self.plugins[code] = revision, imports
 
     def first_finished(self, pair: Pair) -> Row | None:
         query = f"SELECT {COLUMNS} FROM games JOIN pairs ON pair = id WHERE key = ? AND error IS NULL LIMIT 1"
         return next((Row(*row) for row in self.db.execute(query, [pair.key]).fetchall()), None)
 
-    def missing(self, pair: Pair, seeds: Sequence[int], timeout: float, retry: bool) -> Sequence[int]:
+    def missing(self, pair: Pair, seeds: Sequence[int], retry: bool) -> Sequence[int]:
         """The seeds that are yet to be played. With `retry`, so are all that failed or were skipped."""
         stored = self.db.execute("SELECT id, skipped FROM pairs WHERE key = ?", [pair.key]).fetchone()
         if stored is None:
@@ -160,10 +155,10 @@ class Store:
         if stored[1] is not None and not retry:
             return ()
         query = "SELECT seed FROM games WHERE pair = ? AND (error IS NULL OR NOT (? OR IFNULL(timeout < ?, 0)))"
-        done = {seed for (seed,) in self.db.execute(query, [stored[0], retry, timeout])}
+        done = {seed for (seed,) in self.db.execute(query, [stored[0], retry, pair.timeout])}
         return array.array("q", (seed for seed in seeds if seed not in done))
 
-    def adopt(self, scenario: Scenario, pairs: list[Pair], false_alarm: float, retry: bool) -> None:
+    def make_current(self, scenario: Scenario, pairs: list[Pair], false_alarm: float, retry: bool) -> None:
         """Makes these the current pairs and seeds. Other results stay, in case they are wanted again."""
         with self.db as db:
             db.execute("DELETE FROM tournament")

@@ -9,9 +9,8 @@ import attrs
 
 from ..errors import InputError
 from ..specs import parse
-from ..specs.sources import is_file, locate
-from ..specs.syntax import split_name
-from .digests import words
+from ..specs.expansion import named_files
+from ..specs.sources import locate
 from .entries import Entry
 from .tasks import Task
 
@@ -30,8 +29,7 @@ class Bundle:
         paths = {path for files in specs.values() for path in files}
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise InputError(f"the files to send to the cluster have {size:,} bytes, and the limit is {MAX_BYTES:,}")
-        names = {name for spec in specs for word in words(parse(spec)) for name in (word, split_name(word)[0])}
-        places = {name: locate(name, folder) for name in names if is_file(locate(name, folder))}
+        places = {name: place for spec in specs for name, place in named_files(parse(spec), folder).items()}
         named = {name: (Path(os.path.normpath(place)), place.resolve()) for name, place in places.items()}
         return cls(folder, {path: path.read_bytes() for path in paths}, named)
 

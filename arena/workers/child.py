@@ -41,7 +41,7 @@ def main() -> None:
     faulthandler.enable(reports, all_threads=False)
     gc.freeze()
     if sys.platform != "linux":
-        _Process(reports).serve(requests)
+        _TaskRunner(reports).serve(requests)
         os._exit(0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     _on_parents_death(signal.SIGTERM)
@@ -71,7 +71,7 @@ def _fork(requests: Iterable[bytes], reports: IO[bytes]) -> int:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             _on_parents_death(signal.SIGKILL)
             np.random.seed()  # noqa: NPY002 (or all forks would make the same draws from the global generator)
-            _Process(reports).serve(requests)
+            _TaskRunner(reports).serve(requests)
         finally:
             os._exit(USED_NUMBA if "numba" in sys.modules else 0)
     try:
@@ -81,7 +81,7 @@ def _fork(requests: Iterable[bytes], reports: IO[bytes]) -> int:
             os.killpg(pid, signal.SIGKILL)  # with whatever a plugin started
 
 
-class _Process:
+class _TaskRunner:
     """Reports each step at once, so that when a plugin hangs or crashes, the parent knows what was being done."""
 
     def __init__(self, reports: IO[bytes]) -> None:
@@ -104,14 +104,14 @@ class _Process:
         self.deadline = time.monotonic() + seconds
         faulthandler.dump_traceback_later(min(max(seconds, 0.001), 1e6 * 60), file=self.reports, exit=True)
 
-    def say(self, word: str, value: Any, seconds: float) -> None:
+    def report(self, kind: str, value: Any, seconds: float) -> None:
         self.allow(IDLE_SECONDS)
         if len(sys.modules) != len(self.known):
             imports, self.known = imported(set(sys.modules) - self.known), set(sys.modules)
             for path, _ in imports.values():
                 _forget_bytecode_if_new(Path(path))
             send(self.reports, ("imports", imports))
-        send(self.reports, (word, value))
+        send(self.reports, (kind, value))
         self.allow(seconds)
 
     def serve(self, requests: Iterable[bytes]) -> None:
@@ -119,24 +119,24 @@ class _Process:
             try:
                 self.run(*request)
             except (InputError, PlayerError) as error:
-                self.say("raised", error, IDLE_SECONDS)
+                self.report("raised", error, IDLE_SECONDS)
             except BaseException:
-                self.say("raised", RuntimeError(f"in a worker process:\n{traceback.format_exc()}"), IDLE_SECONDS)
-            self.say("done", None, IDLE_SECONDS)
+                self.report("raised", RuntimeError(f"in a worker process:\n{traceback.format_exc()}"), IDLE_SECONDS)
+            self.report("done", None, IDLE_SECONDS)
 
     def run(self, task: Task, folder: Path, load_seconds: float) -> None:
         for entry in task.entries:
             if entry not in self.built:
-                self.say("loading", (entry.who, entry.role), load_seconds)
+                self.report("loading", (entry.who, entry.role), load_seconds)
                 try:
                     self.built[entry] = entry.build(folder)
                 except BaseException as error:
-                    return self.say("failure", _load_failure(entry, error), IDLE_SECONDS)
+                    return self.report("failure", _load_failure(entry, error), IDLE_SECONDS)
         if "numba" in sys.modules:
             compiler()  # which also tells of what a plugin compiles by itself
-        self.say("loading", None, task.timeout)
+        self.report("loading", None, task.timeout)
         for value in task.function(*map(self.built.get, task.entries), *task.args) if task.function else ():
-            self.say("value", value, task.timeout)
+            self.report("value", value, task.timeout)
         return None
 
 

@@ -1,6 +1,5 @@
 """Digests of what a result depends on. A stored result is used again only while they stay the same."""
 
-import contextlib
 import functools
 import hashlib
 import io
@@ -15,22 +14,13 @@ from typing import Any
 
 import cloudpickle
 
-from ..errors import InputError
-from ..specs import Spec, parse
 from ..specs.failures import FILE_MODULE_PREFIX
 from ..specs.sources import is_file, read
 
 Imports = dict[str, tuple[str, str]]  # each module's file, and a digest of it
 
-LIBRARIES = (
-    "numpy",
-    "scipy",
-    "numba",
-    "llvmlite",
-    "clarabel",
-    "mpmath",
-    "simpy",
-)  # a game's figures rest on these
+# A game's figures rest on these.
+LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "clarabel", "mpmath", "simpy")
 _NOT_PLAYING = ("cli", "reports", "plugins", "search", "proofs", "scenarios")
 _BOOKKEEPING = {"_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "__attrs_props__"}
 _BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__"}  # since Python 3.14; they reach the line numbers
@@ -70,36 +60,31 @@ def imported(names: Iterable[str]) -> Imports:
     return found
 
 
-def words(value: Any) -> Iterator[str]:
-    """The names and the strings in a parsed spec."""
-    if isinstance(value, tuple):
-        for item in value:
-            yield from words(item)
-    elif isinstance(value, Spec):
-        yield value.name
-        yield from words((*value.args, *value.kwargs.values()))
-    elif isinstance(value, str):
-        yield value
-        with contextlib.suppress(InputError):  # it may be a spec in quotes
-            yield from words(parse(value))
-
-
 def object_digest(thing: Any, paths: Iterable[Path]) -> str:
     """Equal in two runs of a script only if the object, its code and the globals which that code uses are equal."""
-    outline = io.BytesIO()
-    try:
-        _Outliner(outline).dump(thing)
-    except Exception:
-        return secrets.token_hex(16)  # what can't be compared is always played afresh
-    return digest(hashlib.sha256(outline.getvalue()).hexdigest(), files_digest(paths))
+    # What can't be compared is always played afresh.
+    return digest(_StablePickler().digest(thing) or secrets.token_hex(16), files_digest(paths))
 
 
-class _Outliner(cloudpickle.Pickler):  # type: ignore[misc]
+def value_digest(value: Any) -> str:
+    """Of a module's variable. It is equal in two processes, even if one loaded the module under another name."""
+    return _ValuePickler().digest(value) or type(value).__qualname__
+
+
+class _StablePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Pickles without what changes from run to run: addresses, line numbers and the order of sets. Never loaded."""
 
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
+    def __init__(self) -> None:
+        self.output = io.BytesIO()
         self.seen: dict[int, tuple[int, Any]] = {}
+        super().__init__(self.output)
+
+    def digest(self, thing: Any) -> str | None:
+        try:
+            self.dump(thing)
+        except Exception:
+            return None
+        return hashlib.sha256(self.output.getvalue()).hexdigest()
 
     def persistent_id(self, thing: Any) -> Any:
         if type(thing) is str:
@@ -137,21 +122,11 @@ class _Outliner(cloudpickle.Pickler):  # type: ignore[misc]
         return [name, thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing), cells, used]
 
 
-def value_digest(value: Any) -> str:
-    """Of a module's variable. It is equal in two processes, even if one loaded the module under another name."""
-    outline = io.BytesIO()
-    try:
-        _ValueOutliner(outline).dump(value)
-    except Exception:
-        return type(value).__qualname__
-    return hashlib.sha256(outline.getvalue()).hexdigest()
-
-
-class _ValueOutliner(_Outliner):
+class _ValuePickler(_StablePickler):
     """Knows a function by its name and not by its code, which pytest and debuggers rewrite."""
 
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
+    def __init__(self) -> None:
+        super().__init__()
         self.fast = True  # so it doesn't matter which parts are shared
 
     def persistent_id(self, thing: Any) -> Any:

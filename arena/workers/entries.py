@@ -17,11 +17,12 @@ from ..rules import Guarantee
 from ..runs import as_guarantee, label
 from ..specs import build, expand, files, parse
 from ..specs.registry import PACKAGES, installed, require
-from ..specs.syntax import split_name
-from .digests import digest, files_digest, object_digest, words
+from ..specs.syntax import split_name, words
+from .digests import digest, files_digest, object_digest
 
 Role = Literal["game", "learner", "adversary", "claim"]
 MAX_ENTRIES = 10_000
+CLAIM_KEYS = ("claim", "lemma", "in_expectation", "with_probability")
 
 
 @attrs.frozen
@@ -52,8 +53,8 @@ class Entry:
         return build(self.role, given, folder=folder, **horizon)
 
 
-def code_of(parts: Iterable[Entry]) -> str:
-    """Names the plugins among these entries. Two tasks may share a process only if they have the same."""
+def plugins_digest(parts: Iterable[Entry]) -> str:
+    """Of the plugins among these entries. Two tasks may share a process only if they have the same."""
     return digest(*(entry.digest for entry in parts if entry.is_plugin))
 
 
@@ -79,39 +80,35 @@ def entries(role: Role, items: list[Any], folder: Path, claim: Entry | None = No
     return distinct
 
 
-def claim_entry(claim: Any, folder: Path, options: Mapping[str, Any] | None = None) -> Entry | None:
+def claim_entry(claim: Any, folder: Path, options: Mapping[str, Any] = {}) -> Entry | None:
     """The options may say that it holds `in_expectation` or `with_probability`, or give a `lemma` instead."""
-    mean, chance = (options or {}).get("in_expectation", False), (options or {}).get("with_probability")
-    if not isinstance(mean, bool):
-        raise InputError(f"in_expectation is true or false, not {mean!r}")
-    if (lemma := (options or {}).get("lemma")) is not None:
-        as_guarantee(claim, folder, mean, chance, lemma)
-        entry = _of_spec("claim", lemma, folder) if isinstance(lemma, str) else _of_object("claim", lemma)
-        return attrs.evolve(entry, digest=digest(entry.digest, "lemma"), is_lemma=True)
-    if claim is None:
-        as_guarantee(None, folder, mean, chance)
-        return None
-    if isinstance(claim, bool) or not (isinstance(claim, str | int | float | Guarantee) or callable(claim)):
+    lemma, in_expectation = options.get("lemma"), options.get("in_expectation", False)
+    if not isinstance(in_expectation, bool):
+        raise InputError(f"in_expectation is true or false, not {in_expectation!r}")
+    if isinstance(claim, int | float) and not isinstance(claim, bool):
+        claim = str(claim)
+    if not (isinstance(claim, str | Guarantee | None) or callable(claim)):
         raise InputError(f'a claim is a formula, as in "8*B**2*log(d)", or file.py:function, not {claim!r}')
-    if callable(claim) or isinstance(claim, Guarantee):
-        entry = _of_object("claim", claim)
-    elif re.search(r":\w+\s*$", str(claim)):
-        entry = _of_spec("claim", str(claim), folder)
+    if not as_guarantee(claim, folder, in_expectation, probability := options.get("with_probability"), lemma):
+        return None
+    given = claim if lemma is None else lemma
+    if not isinstance(given, str):
+        entry = _of_object("claim", given)
+    elif lemma or re.search(r":\w+\s*$", given):
+        entry = _of_spec("claim", given, folder)
     else:
-        entry = Entry("claim", str(claim), str(claim), digest(claim))
-    if mean or chance is not None:
-        name = f"{entry.label} {'in expectation' if mean else f'with probability {chance}'}"
-        entry = attrs.evolve(
-            entry, label=name, digest=digest(entry.digest, name), in_expectation=mean, with_probability=chance
-        )
-    entry.build(folder)
-    return entry
+        entry = Entry("claim", given, given, digest(given))
+    name = entry.label
+    if in_expectation or probability is not None:
+        name += " in expectation" if in_expectation else f" with probability {probability}"
+    how = {"in_expectation": in_expectation, "with_probability": probability, "is_lemma": lemma is not None}
+    return attrs.evolve(entry, label=name, digest=digest(entry.digest, how), **how)
 
 
 def _with_options(role: Role, item: Any, folder: Path, claim: Entry | None) -> list[Entry]:
     """An item may be a table, as in {spec = "ewa", name = "mine", claim = "log(d)"}."""
     options = item if isinstance(item, Mapping) else {"spec": item}
-    known = ["spec", "name", *["claim", "lemma", "in_expectation", "with_probability"] * (role == "learner")]
+    known = ["spec", "name", *(CLAIM_KEYS if role == "learner" else ())]
     for key in options:
         if key not in known:
             raise InputError(f"a table here has no key {key!r}. {suggestion(str(key), known)}")
@@ -139,7 +136,7 @@ def _expanded(role: Role, given: Any, folder: Path) -> list[Entry]:
 
 
 def _of_spec(role: Role, spec: str, folder: Path) -> Entry:
-    paths = tuple(files(spec, "function" if role == "claim" else role, folder))
+    paths = tuple(files(spec, folder))
     names = list(words(parse(spec)))
     targets = [installed(kind)[name] for name in names for kind in PACKAGES if name in installed(kind)]
     is_plugin = bool(targets) or any(split_name(name)[0] for name in names)
@@ -153,5 +150,5 @@ def _of_object(role: Role, thing: Any) -> Entry:
     except Exception as error:
         raise InputError(f"{name} can't be sent to a worker process: {error}. Make that part in `start`") from None
     with contextlib.suppress(InputError):  # not every object's description is a spec
-        paths = files(name, "function")
+        paths = files(name)
     return Entry(role, name, pickled, object_digest(thing, paths), tuple(paths), is_plugin=True)

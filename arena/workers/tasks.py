@@ -9,7 +9,7 @@ import attrs
 import cloudpickle
 
 from .digests import Imports
-from .entries import Entry, code_of
+from .entries import Entry, plugins_digest
 
 
 @attrs.frozen
@@ -26,7 +26,7 @@ class Task:
 
     @property
     def code(self) -> str:
-        return code_of(self.entries)
+        return plugins_digest(self.entries)
 
 
 @attrs.frozen

@@ -75,32 +75,32 @@ class Worker:
         assert process.stdin and process.stdout
         with contextlib.suppress(OSError, ValueError):
             send(process.stdin, task and (task, self._folder, load_seconds))
-        said: dict[str, Any] = {}
+        reported: dict[str, Any] = {}
         values, stack = [], list[str]()
-        for word, value in map(decode, receive(process.stdout, stack)):
-            said[word] = value
-            if word == "value":
+        for kind, value in map(decode, receive(process.stdout, stack)):
+            reported[kind] = value
+            if kind == "value":
                 values.append(value)
-            elif word == "imports":
+            elif kind == "imports":
                 self._imports = self._imports | value
-            elif word in ("done", "ended"):
+            elif kind in ("done", "ended"):
                 break
         else:
-            said["ended"] = process.wait()
+            reported["ended"] = process.wait()
             self._stop()
-        imports, failure = self._imports, said.get("failure")
-        if "ended" in said:
+        imports, failure = self._imports, reported.get("failure")
+        if "ended" in reported:
             self._code, self._imports = None, {}
-            seconds = load_seconds if said.get("loading") or not task else task.timeout
-            failure = _death(said.get("loading"), said["ended"], stack, seconds)
-        if task is None or "loading" not in said and "raised" not in said:
+            seconds = load_seconds if reported.get("loading") or not task else task.timeout
+            failure = _why_it_ended(reported.get("loading"), reported["ended"], stack, seconds)
+        if task is None or "loading" not in reported and "raised" not in reported:
             return None
-        if "raised" in said:
-            raise said["raised"]
+        if "raised" in reported:
+            raise reported["raised"]
         return Reply(task, values, failure, imports)
 
 
-def _death(loading: tuple[str, str] | None, status: int, stack: list[str], seconds: float) -> Failure:
+def _why_it_ended(loading: tuple[str, str] | None, status: int, stack: list[str], seconds: float) -> Failure:
     """Explains a process's end, from the entry that it was loading, its exit status and what `faulthandler` printed."""
     frames = [line for line in stack if line.startswith("  File ") and _FRAMEWORK not in line and '"<' not in line]
     trace = "\n".join(["Stack (most recent call first):", *frames]) if frames else None

@@ -69,7 +69,7 @@ def theorems(game, learner, rounds):
 def learners():
     """Each registered learner, with the arguments that it can't do without."""
     for name, cls in available("learner").items():
-        needed = [each.name for each in parameters(cls) if each.required]
+        needed = [each.name for each in parameters(cls) if each.default is each.empty]
         if set(needed) <= set(ARGUMENTS):
             yield name, cls, [f"{each}={ARGUMENTS[each]}" for each in needed]
 

@@ -29,7 +29,7 @@ def stored(tmp_path):
         scenario = read_scenario(given | changes)
         pairs = pairs_of(scenario, 1e-9)
         with writing(tmp_path) as opened:
-            opened.adopt(scenario, pairs, 1e-9, False)
+            opened.make_current(scenario, pairs, 1e-9, False)
             for pair in pairs:
                 opened.add(pair, [row_of(pair, seed) for seed in scenario.seeds])
         return arena.report(tmp_path)

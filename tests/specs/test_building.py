@@ -162,6 +162,6 @@ def attributes(thing):
 def test_built_ins_are_described_by_their_names(kind):
     for name, cls in available(kind).items():
         assert lookup(kind, name) is cls
-        if not any(parameter.required for parameter in parameters(cls)):
+        if not any(parameter.default is parameter.empty for parameter in parameters(cls)):
             assert describe(cls()) == name
             assert attributes(build(kind, name)) == attributes(cls())

@@ -61,12 +61,12 @@ def test_files_are_plugins_their_siblings_and_data(write):
     write("in/helper.py", "import my, deep")
     write("in/ewa")
     text = "my.py:A(loss='loss.py:L(1)', inner=sweep(replay(data.csv), f(['more data.txt'])), k=missing.py)"
-    assert files(text, "learner", "in") == paths
-    assert files("ewa(eta=1)", "learner", "in") == []
+    assert files(text, "in") == paths
+    assert files("ewa(eta=1)", "in") == []
 
 
 def test_an_installed_module_has_other_modules_as_siblings_but_no_packages(write):
     plugin = write("site-packages/my.py", "import helper, library").resolve()
     helper = write("site-packages/helper.py").resolve()
     write("site-packages/library/__init__.py")
-    assert files("site-packages/my.py", "adversary") == [plugin, helper]
+    assert files("site-packages/my.py") == [plugin, helper]

@@ -3,7 +3,6 @@ import pytest
 
 import arena
 from arena import InputError
-from arena.tournaments import shipped
 from arena.tournaments.plan import pairs_of
 from arena.tournaments.scenario import MAX_GAMES, read_scenario
 
@@ -112,8 +111,9 @@ def test_the_games_shares_of_the_false_alarm_rate_never_add_up_to_more_than_half
 
 
 def test_every_shipped_scenario_is_described_and_can_be_planned():
-    assert {"tour", "sunspots"} <= set(shipped())
-    for name, description in shipped().items():
+    shipped = {each.name: each.doc for each in arena.catalogue() if each.kind == "scenario"}
+    assert {"tour", "sunspots"} <= set(shipped)
+    for name, description in shipped.items():
         assert description and not description.startswith("#")
         assert pairs_of(read_scenario(name), 1e-9)
     tour = pairs_of(read_scenario("tour"), 1e-9)

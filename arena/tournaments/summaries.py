@@ -16,9 +16,9 @@ import numpy as np
 from ..auditor import Sample, judge_expectation, worst
 from ..kernels import Array
 from .games import COLUMNS, Row
+from .plan import CURVE_SEEDS
 from .store import reading
 
-MAX_CURVES = 20
 CHUNK = 1000  # rows read at once
 
 
@@ -77,6 +77,10 @@ class PairSummary:
     blamed: set[str | None] = attrs.Factory(set)  # the roles that failed
 
     @property
+    def names(self) -> dict[str, Any]:
+        return {"game": self.game, "learner": self.learner, "adversary": self.adversary, "rounds": self.rounds}
+
+    @property
     def games(self) -> int:
         return self.verdicts.total()
 
@@ -118,16 +122,16 @@ class Stored:
         """What `--json` prints, in the scenario's order."""
         with reading(self.path) as db:
             for pair in self.pairs:
-                names = {"game": pair.game, "learner": pair.learner, "adversary": pair.adversary, "rounds": pair.rounds}
                 for row in self._rows(db, pair):
                     audits = _audits(pair, row)
                     figures = {"seed": row.seed, "loss": row.loss, "regret": row.regret, "tightness": row.tightness}
-                    yield names | figures | {"verdict": _verdict(row, audits), "error": row.error, "audits": audits}
+                    verdict = {"verdict": _verdict(row, audits), "error": row.error, "audits": audits}
+                    yield pair.names | figures | verdict
 
     def curves(self, pair: PairSummary) -> Array:
         """For each of the first seeds: some rounds, and the regret and the bound of the first guarantee at each."""
         with reading(self.path) as db:
-            rows = itertools.islice(self._rows(db, pair, "AND curve IS NOT NULL"), MAX_CURVES)
+            rows = itertools.islice(self._rows(db, pair, "AND curve IS NOT NULL"), CURVE_SEEDS)
             return np.array([json.loads(row.curve or "") for row in rows], float)
 
     def _rows(self, db: sqlite3.Connection, pair: PairSummary, condition: str = "") -> Iterator[Row]:
@@ -144,20 +148,16 @@ class Stored:
             if row := next(self._rows(db, pair, "AND samples IS NOT NULL"), None):
                 tests += [(pair, place, json.loads(row.audits)[int(place)]) for place in json.loads(row.samples or "")]
         for pair, place, audit in tests:
-            samples = [0, 0]  # the games that gave one, and all
-
-            def each(pair: PairSummary = pair, place: str = place, count: list[int] = samples) -> Iterator[Sample]:
-                for row in self._rows(db, pair):
-                    sample = json.loads(row.samples or "{}").get(place)
-                    count[:] = count[0] + bool(sample), count[1] + 1
-                    if sample:
-                        yield Sample(**sample)
-
-            pooled = judge_expectation(audit["name"], each(), self.false_alarm / (2 * len(tests)))
-            if samples[0] < samples[1] and not pooled.vacuous:  # the games that are left may be the lucky ones
-                reason = f"only {samples[0]:,} of the {samples[1]:,} games count, so their mean may be biased"
+            samples = (Sample(**each) for each in self._samples(db, pair, place) if each)
+            pooled = judge_expectation(audit["name"], samples, self.false_alarm / (2 * len(tests)))
+            gave_one = [bool(each) for each in self._samples(db, pair, place)]
+            if not all(gave_one) and not pooled.vacuous:  # the games that are left may be the lucky ones
+                reason = f"only {sum(gave_one):,} of the {len(gave_one):,} games count, so their mean may be biased"
                 pooled = attrs.evolve(pooled, verdict="inconclusive", reason=reason)
             pair.pooled[int(place)] = pooled.to_json()
+
+    def _samples(self, db: sqlite3.Connection, pair: PairSummary, place: str) -> Iterator[dict[str, Any] | None]:
+        return (json.loads(row.samples or "{}").get(place) for row in self._rows(db, pair))
 
     def _summarise(self, db: sqlite3.Connection, pair: PairSummary) -> None:
         tightness, excess = array.array("d"), -math.inf
