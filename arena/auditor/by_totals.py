@@ -52,7 +52,8 @@ class TotalsCheck(Check):
         if self.every_round or ledger.played == self.game.rounds:
             self.judge(ledger, ALL if self.every_round else LAST, slack)
         if self.curve_rounds.size:
-            rows = np.flatnonzero(np.isin(ledger.t, self.curve_rounds))
+            rows = self.curve_rounds - int(ledger.t[0])
+            rows = rows[(rows >= 0) & (rows < len(ledger.t))]
             least = self._least(rows, penalised=True)
             bounds = self.formula(self._values(ledger, rows, least))
             self.curve.append(np.array(np.broadcast_arrays(ledger.t[rows], self.own[rows] - least, bounds)))

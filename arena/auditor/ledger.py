@@ -144,8 +144,10 @@ class Ledger:
         return self.running_squares(("V", finite, tangents), regrets)
 
     @_once_a_block
-    def _extremes(self, family: Family | None) -> Array:
-        return row_extremes(self.gradients(family))
+    def _extremes(self, family: Family | None) -> tuple[Array, Array]:
+        """Each gradient's spread, and its largest entry in size."""
+        least, most = row_extremes(self.gradients(family))
+        return most - least, np.maximum(most, -least)
 
     @_once_a_block
     def _norms(self, family: Family | None, q: float) -> Array:

@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import Array, extremes, kernel, put_sum, smallest
+from ..kernels import Array, extremes, put_sum, smallest
+from ..kernels.jit import instead_of
 
-unchecked = kernel(boundscheck=False)
+
+def _cumsum(rows: Array, start: Array) -> Array:
+    return np.vstack([start, rows]).cumsum(axis=0)[1:]
 
 
-@unchecked
+@instead_of(lambda terms, start: start + terms.cumsum())
 def running_sum(terms: Array, start: float) -> Array:
     totals, so_far = np.empty(terms.size), 0.0
     for t in range(terms.size):
@@ -18,7 +21,7 @@ def running_sum(terms: Array, start: float) -> Array:
     return totals
 
 
-@unchecked
+@instead_of(_cumsum)
 def accumulate(rows: Array, start: Array) -> Array:
     """Running totals down the rows, from `start`."""
     totals = np.empty(rows.shape)
@@ -29,7 +32,7 @@ def accumulate(rows: Array, start: Array) -> Array:
     return totals
 
 
-@unchecked
+@instead_of(lambda rows: np.fmin.reduce(rows, axis=1, initial=np.inf))
 def row_minima(rows: Array) -> Array:
     minima = np.empty(len(rows))
     for t in range(len(rows)):
@@ -37,17 +40,16 @@ def row_minima(rows: Array) -> Array:
     return minima
 
 
-@unchecked
+@instead_of(lambda rows: np.array([row_minima(rows), -row_minima(-rows)]))
 def row_extremes(rows: Array) -> Array:
-    """Each row's spread, and its largest entry in size."""
+    """Each row's least entry, and its greatest."""
     found = np.empty((2, len(rows)))
     for t in range(len(rows)):
-        least, most = extremes(rows[t])
-        found[0, t], found[1, t] = most - least, max(most, -least)
+        found[0, t], found[1, t] = extremes(rows[t])
     return found
 
 
-@unchecked
+@instead_of(lambda loss, advice, y, start: _cumsum(loss.values(advice, y[:, None]), start))
 def accumulate_losses(loss: Any, advice: Array, y: Array, start: Array) -> Array:
     """Each expert's running total, from `start`, under a packed loss."""
     totals = np.empty(advice.shape)

@@ -63,6 +63,17 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return decorate if function is None else decorate(function)
 
 
+def instead_of(python: Callable[..., Any]) -> Callable[[F], F]:
+    """A kernel for loops that would crawl as Python. Until it is compiled, this NumPy gives the same bits."""
+
+    def decorate(function: F) -> F:
+        loops: Any = kernel(boundscheck=False)(function)
+        loops.python = python
+        return cast(F, loops)
+
+    return decorate
+
+
 def on_compile(listener: Callable[[bool], None]) -> None:
     """The listener hears True when the compiler starts work and False when it stops. Such spells may nest."""
     _listeners.append(listener)
@@ -150,6 +161,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
         self.py_func, self.numba_options = function, options
+        self.python = function  # what runs until then
         self.builtin = is_builtin(function)
         self._timer = Timer([self])
         self._inputs = Inputs()
@@ -159,14 +171,14 @@ class Kernel:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         timer = self._timer
         if self.builtin and perf_counter() < Timer.nested_until:
-            return self.py_func(*args, **kwargs)
+            return self.python(*args, **kwargs)
         numbers = 0 if timer.was_due else sum(each.size for each in args if type(each) is np.ndarray)
         if self._needs_python or not (timer.is_due(numbers * SECONDS_A_NUMBER) and compiler()):
-            return _plain(timer.run(self.py_func, *args, **kwargs))
+            return _plain(timer.run(self.python, *args, **kwargs))
         try:
             return self.dispatcher()(*[Packed(each) if is_compiled(each) else each for each in args], **kwargs)
         except NeedsPython:
-            return _plain(timer.run(self.py_func, *args, **kwargs))
+            return _plain(timer.run(self.python, *args, **kwargs))
         except Exception as error:
             from_compiler = error.__traceback__ and error.__traceback__.tb_next  # machine code leaves no frames
             if not (self.builtin and from_compiler):

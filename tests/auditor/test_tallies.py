@@ -1,0 +1,30 @@
+"""The passes over a block give the same bits before and after they are compiled."""
+
+import numpy as np
+import pytest
+
+from arena.auditor import tallies
+from arena.kernels.jit import compiling
+from arena.losses import Log, Square
+
+RNG = np.random.default_rng(0)
+ROWS, START, Y = RNG.random((40, 11)), RNG.random(11), RNG.random(40)
+WITH_GAPS = np.where(ROWS < 0.3, np.nan, ROWS - 0.5) + np.where(Y < 0.1, np.nan, 0.0)[:, None]
+
+
+@pytest.mark.parametrize(
+    ("tally", "arguments"),
+    [
+        (tallies.running_sum, (Y, 0.1)),
+        (tallies.accumulate, (ROWS, START)),
+        (tallies.row_minima, (WITH_GAPS,)),
+        (tallies.row_extremes, (WITH_GAPS,)),
+        (tallies.accumulate_losses, (Square(), ROWS, Y, START)),
+        (tallies.accumulate_losses, (Log(), ROWS, Y, START)),
+    ],
+)
+def test_numpy_and_the_compiled_loop_agree(tally, arguments):
+    with compiling(always=False):
+        by_numpy = tally(*arguments)
+    with compiling(always=True):
+        assert tally(*arguments).tolist() == by_numpy.tolist()
