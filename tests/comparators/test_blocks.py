@@ -36,6 +36,13 @@ def test_agrees_with_listing_every_sequence(oracles, name, loss, scale):
         assert (best.lower, best.upper) == pytest.approx((float(least),) * 2, rel=1e-12, abs=1e-13 * case.size)
 
 
+def test_an_expert_that_has_lost_infinity_can_be_switched_to():
+    x = np.array([[0.9, 0.5], [0.5, 0.0], [0.1, 0.9], [0.1, 0.9], [0.1, 0.9], [0.6, 0.5]])
+    best = Blocks(2).best(lookup("game", "experts")(d=2, low=0, high=1, loss="log"), x, np.ones(6))
+    assert best.member.name == "expert 1, then expert 2 from round 3"
+    assert (best.lower, best.upper) == pytest.approx((-np.log(0.9**4 * 0.5**2),) * 2)
+
+
 def test_the_member_is_named_by_its_switches():
     y = 1 - np.eye(3)[[0, 0, 2, 2, 2, 1]]
     best = Blocks(3).best(lookup("game", "choice")(d=3), np.empty((6, 0)), y)

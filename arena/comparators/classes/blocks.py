@@ -32,8 +32,8 @@ class Blocks(ComparatorClass):
 
     def best(self, game: Setting, x: Array, y: Array, threshold: float | None = None) -> Best:
         losses = Finite(self.family).losses(game, x, y)
-        # Each loss is lowered by all that rounding can add to it in a running total.
-        losses = np.ascontiguousarray(losses - (len(y) + 8) * EPS * np.abs(losses))
+        # Each loss is lowered by all that rounding can add to it in a running total. An infinite one stays so.
+        losses = np.ascontiguousarray(losses * (1 - (len(y) + 8) * EPS * np.sign(losses)))
         experts = losses.argmin(axis=1)
         lower = float(losses.min(axis=1).sum())
         if np.count_nonzero(np.diff(experts)) >= self.m:
