@@ -8,6 +8,7 @@ from numpy.polynomial import Polynomial
 
 from arena.comparators import Holder, Lipschitz
 from arena.comparators.solvers import conic, flows, splines
+from arena.kernels.jit import compiling
 from arena.games.regression import Regression
 
 LOSSES = ["square", "absolute", "pinball", "linear", "huber"]
@@ -88,6 +89,24 @@ def test_distant_pairs_are_found(d, smoothness):
     best = cls.best(game, x, y)
     assert_member(cls, game, x, best.member.predictions)
     assert best.upper - best.lower <= 1e-6 * best.upper
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_flows_are_found_without_the_compiler(monkeypatch, seed):
+    monkeypatch.setattr(flows, "MAX_WORK", 10**4)  # so that a fault ends
+    rng = np.random.default_rng(seed)
+    x, y = rng.random((12, 1)), rng.choice([-1.0, 1.0], 12)
+    with compiling(always=False):
+        best = Lipschitz().best(Regression(loss="absolute"), x, y)
+    assert best.upper - best.lower <= 1e-9 * best.upper
+
+
+@pytest.mark.parametrize(("smoothness", "gap"), [(0.5, 1e-6), (1, 1e-6), (2, 1e-2)])
+def test_the_log_loss_is_certified(smoothness, gap):
+    # The best function takes each point's frequency of ones: 0 at the left, and 1/4 at the right.
+    x, y = np.array([[0.0], [1], [1], [1], [1]]), np.array([0.0, 1, 0, 0, 0])
+    best, least = Holder(smoothness).best(Regression(low=0, high=1, loss="log"), x, y), -math.log(27 / 256)
+    assert least * (1 - gap) <= best.lower <= least <= best.upper * (1 + 1e-15) <= least * (1 + gap)
 
 
 @pytest.mark.parametrize(("rounds", "outcomes"), [(10**6, "noisy"), (10**5, "alternating"), (10**5, "at 60,000")])

@@ -96,7 +96,8 @@ class Fit:
     def _solve_by_tangents(self, region: Region) -> tuple[Array, Lines, Array]:
         """Replaces each round's loss by its tangents, and adds more of them, ever nearer the solution."""
         predictions, width = np.zeros(len(self.y)) + self.centre, self.reach
-        low, high = predictions - self.reach, predictions + self.reach
+        inside = self.reach * (1 - 1e-3 * self.loss.may_be_infinite)  # such a loss has no tangent at an end
+        low, high = predictions - inside, predictions + inside
         found: list[Lines] = []
         for _ in range(1 if type(self.loss) is Linear else min(max(MAX_TANGENTS // (24 * len(self.y)), 2), 10)):
             places = [np.clip(predictions + shift, low, high) for shift in (-width, 0.0, width)]

@@ -91,7 +91,8 @@ class _Rounds:
 
     def tangents(self, values: Array, widths: Array) -> _Corners:
         """Tangents that crowd round these values."""
-        places = np.clip(values + widths * _OFFSETS, self.low, self.high)
+        margin = 1e-9 * (self.high - self.low) * self.loss.may_be_infinite  # such a loss has no tangent at an end
+        places = np.clip(values + widths * _OFFSETS, self.low + margin, self.high - margin)
 
         def lines() -> Iterator[Lines]:
             return (Lines.tangents(self.loss, self.centre + row[self.nodes], self.y, self.centre) for row in places)

@@ -40,7 +40,7 @@ def _pivot(
     ends: Indices, costs: Array, room: Array, tree: Tree, prices: Array, queue: Tree, tolerance: float, work: int
 ) -> int:
     for node in range(len(tree) - 1):
-        _attach(ends, costs, tree, prices, node, tree[node, _LINK])
+        _attach(ends, costs, tree, prices, node, int(tree[node, _LINK]))  # in Python, an unsigned link would wrap round
     _reprice(tree, prices, queue, tree[-1, _CHILD])
 
     arc, block = 0, int(math.sqrt(len(costs))) + 8
@@ -92,7 +92,7 @@ def _enter(ends: Indices, costs: Array, room: Array, tree: Tree, prices: Array, 
     leaving, top, link = (high, sink, entering ^ 1) if rising == amount else (low, source, entering)
     node = top
     while True:  # the path from the new arc to the old one turns over
-        parent, old_link = int(tree[node, _PARENT]), tree[node, _LINK]
+        parent, old_link = int(tree[node, _PARENT]), int(tree[node, _LINK])
         _detach(tree, node)
         _attach(ends, costs, tree, prices, node, link)
         if node == leaving:
