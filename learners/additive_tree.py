@@ -13,6 +13,7 @@ from arena.rules import Feedback, Game, Guarantee, Learner
 from arena.rules.parameters import whole
 
 from ._brownian import lipschitz_constant
+from ._needs import ANY_NUMBER
 from ._tuning import known
 
 SOURCE = "the analysis of chaining_tree, once for each coordinate; see docs/derivations.md"
@@ -29,7 +30,7 @@ class AdditiveTree(Learner):
     Tuning: `depth` M = ⌈log₂(T)/2⌉ + 2, r₀ = B and r_m = λ/2^(m+1), or 2B if that is less.
     """
 
-    needs = (FEATURES, GRADIENTS)
+    needs = (FEATURES, GRADIENTS, ANY_NUMBER)
 
     depth: int | None = None
 

@@ -10,7 +10,7 @@ from arena.rules import Game, Guarantee, Learner
 
 from ._brownian import lipschitz_constant, regret, volatility
 from ._kernel_ridge import SOURCE, KernelRidge
-from ._needs import SQUARE_LOSS
+from ._needs import ANY_NUMBER, SQUARE_LOSS
 from ._tuning import Tuned, tuned
 
 
@@ -23,7 +23,7 @@ class AdditiveVAW(Learner):
     Tuning: σ = (2λ²/√T)^(1/3).
     """
 
-    needs = (FEATURES, SQUARE_LOSS)
+    needs = (FEATURES, SQUARE_LOSS, ANY_NUMBER)
 
     sigma: Tuned = None
 

@@ -10,7 +10,7 @@ from arena.needs import FEATURES
 from arena.rules import Game, Guarantee, Learner
 
 from ._kernel_ridge import SOURCE, KernelRidge
-from ._needs import SQUARE_LOSS
+from ._needs import ANY_NUMBER, SQUARE_LOSS
 from ._tuning import Tuned, tuned
 
 MAX_DEGREE = 400
@@ -25,7 +25,7 @@ class KernelVAW(Learner):
     Tuning: the `strength` a is the power of two, over R², that makes the bound least.
     """
 
-    needs = (FEATURES, SQUARE_LOSS)
+    needs = (FEATURES, SQUARE_LOSS, ANY_NUMBER)
 
     strength: Tuned = None
 

@@ -10,7 +10,7 @@ from arena.rules import Game, Guarantee, Learner
 
 from ._brownian import LINE, BrownianTree, lipschitz_constant, regret, volatility
 from ._kernel_ridge import SOURCE
-from ._needs import SQUARE_LOSS
+from ._needs import ANY_OUTCOME, SQUARE_LOSS
 from ._tuning import Tuned, tuned
 
 
@@ -24,7 +24,7 @@ class LipschitzVAW(Learner):
     Tuning: σ = (2λ²/√T)^(1/3), and n is the power of two above 16 (λT²)^(1/3), up to 2²⁰.
     """
 
-    needs = (FEATURES, LINE, SQUARE_LOSS)
+    needs = (FEATURES, LINE, SQUARE_LOSS, ANY_OUTCOME)
 
     sigma: Tuned = None
 

@@ -10,7 +10,7 @@ from arena.needs import FEATURES
 from arena.rules import Game, Guarantee, Learner
 
 from ._brownian import LINE, BrownianTree, lipschitz_constant, regret, volatility
-from ._needs import SQUARE_LOSS
+from ._needs import ANY_OUTCOME, SQUARE_LOSS
 from ._tuning import Tuned, tuned
 
 SOURCE = "the aggregating algorithm on a tree of intervals; see docs/derivations.md"
@@ -37,7 +37,7 @@ class StepwiseVAW(Learner):
     Tuning: σ and the grid of n cells are as in `lipschitz_vaw`, with n at least 2^m.
     """
 
-    needs = (FEATURES, LINE, SQUARE_LOSS)
+    needs = (FEATURES, LINE, SQUARE_LOSS, ANY_OUTCOME)
 
     sigma: Tuned = None
 

@@ -53,7 +53,7 @@ def _rows(values: Any) -> tuple[tuple[float, ...], ...]:
 class Table(Family):
     """A row of values for each function, at evenly spaced points from 0 to 1, joined by straight lines.
 
-    In several dimensions the functions are of the mean of x's coordinates.
+    Beyond 0 and 1 they are constant. In several dimensions the functions are of the mean of x's coordinates.
     """
 
     values: tuple[tuple[float, ...], ...] = attrs.field(converter=_rows)
@@ -68,13 +68,13 @@ class Table(Family):
         return int(self.knots.shape[1])
 
     def advise(self, x: Array, out: Array) -> None:
-        place = total(x) / x.size * (self.knots.shape[0] - 2)
+        place = min(max(total(x) / x.size, 0.0), 1.0) * (self.knots.shape[0] - 2)
         left = int(place)
         for k in range(out.size):
             out[k] = self.knots[left, k] + (place - left) * (self.knots[left + 1, k] - self.knots[left, k])
 
     def tabulate(self, x: Array) -> Array:
-        place = x.mean(axis=1) * (len(self.knots) - 2)
+        place = x.mean(axis=1).clip(0, 1) * (len(self.knots) - 2)
         left = place.astype(int)
         return np.asarray(self.knots[left] + (place - left)[:, None] * (self.knots[left + 1] - self.knots[left]))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.comparators import Ball
+from arena.comparators import Ball, Table
 from arena.engine import Script
 from arena.rules import Rules
 from arena.runs import Pairing
@@ -96,6 +96,21 @@ def test_vaw_is_tuned_for_the_features_range():
     result = play(Wide(), "vaw")
     assert verdicts(result) == {"holds"}
     assert result.audits[0].guarantee.against.strength == 25
+
+
+def test_a_net_allows_for_the_features_range():
+    game, rng = Wide(), np.random.default_rng(0)
+    x = rng.choice([-5.0, 5.0], (20, 2))
+    members = (net := game.comparators.net(game, 0.2)).family().tabulate(x)
+    for _ in range(10):
+        assert np.abs(members.T - game.comparators.sample(game, x, rng)).max(axis=1).min() <= net.radius
+
+
+def test_a_table_is_constant_beyond_its_ends():
+    table, x = Table([[0, 1], [1, 0.5]]), np.array([[-5.0, 4.0], [5.0, 5.0]])
+    assert table.tabulate(x).tolist() == [[0, 1], [1, 0.5]]
+    live = arena.live(Wide(), "ewa(family=table([[0, 1], [1, 0.5]]))")
+    assert [live.predict(row) for row in x] == [0.5, 0.75]
 
 
 @pytest.mark.parametrize(

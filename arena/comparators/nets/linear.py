@@ -67,13 +67,13 @@ class Constants(Family):
 def _features(game: Setting, family: Family | None) -> Family:
     if not game.forecasting:
         raise CannotPlay("the only set of points that has nets is an interval, as in convex(d=1, domain=box(0, 1))")
-    return family or Coordinates(game.dimension, *((game.low, game.high) if game.advice else (0.0, 1.0)))
+    return family or Coordinates(game.dimension, *game.x_range)
 
 
 def _feature_range(game: Setting, family: Family | None) -> tuple[float, float]:
     if family is not None and not family.stays_within(game.low, game.high):
         raise CannotPlay("a net of combinations needs a family whose values are known to stay in the range")
-    return (-game.B, game.B) if game.advice or family else (0.0, 1.0)
+    return (-game.B, game.B) if game.advice or family else game.x_range
 
 
 def _dense(game: Setting, family: Family | None, weights: Array) -> Combinations:
