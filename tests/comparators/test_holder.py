@@ -8,8 +8,8 @@ from numpy.polynomial import Polynomial
 
 from arena.comparators import Holder, Lipschitz
 from arena.comparators.solvers import conic, flows, splines
-from arena.kernels.jit import compiling
 from arena.games.regression import Regression
+from arena.kernels.jit import compiling
 
 LOSSES = ["square", "absolute", "pinball", "linear", "huber"]
 
