@@ -13,6 +13,8 @@ import numpy as np
 from arena.auditor import Auditor, class_of, formula_of
 from arena.auditor.formula import GAME_NAMES, name_of
 from arena.auditor.verdicts import WORST_LAST
+from arena.comparators import RKHS, Additive, Finite, Holder, LinearClass, Ridge, Stepwise
+from arena.comparators.classes.polytope import Vertices
 from arena.kernels import Array
 from arena.regrets import External
 from arena.rules import Fork, Guarantee, Transcript
@@ -23,6 +25,8 @@ AUDIT_COST = 20  # in moves tried
 OF_TOTALS = {*GAME_NAMES, "best", "loss(u)", "kl(u)", "norm(u)"}
 # Under a linear loss the gradients are the moves, so these don't depend on the order of the rounds.
 OF_COUNTS = {"squared_spreads", "squared_norms", "largest_norm", "coordinate_norms", "variance", "squared_hint_errors"}
+# A member of these acts on x alone. In another class, such as `blocks`, the order of the rounds may matter.
+TIMELESS = Finite | Vertices | LinearClass | Ridge | Holder | Additive | Stepwise | RKHS
 
 
 class Position(NamedTuple):
@@ -44,7 +48,9 @@ def _summary(moves: Moves, guarantee: Guarantee) -> Array | None:
     names = set(map(name_of, formula.variables)) if formula else set()
     if not is_plain(moves, guarantee) or (game.hints and "norm(u)" in names):  # a hint may move the first point
         return None
-    if names <= OF_TOTALS and (totals := moves.totals(class_of(guarantee, game))) is not None:
+    if not isinstance(against := class_of(guarantee, game), TIMELESS):
+        return None
+    if names <= OF_TOTALS and (totals := moves.totals(against)) is not None:
         return totals
     return np.eye(len(moves)) if names <= OF_TOTALS | (OF_COUNTS if game.linear else set()) else None
 

@@ -84,6 +84,17 @@ def test_it_agrees_with_trying_every_sequence(game, rounds, learner, levels):
     assert result.regret == pytest.approx(by_enumeration(game, learner, levels), abs=1e-7)
 
 
+def test_against_sequences_of_experts_the_order_of_the_moves_counts():
+    def regret(play):
+        before = np.vstack([np.zeros(2), play.cumsum(axis=0)])
+        weights = np.exp(-before[:-1]) / np.exp(-before[:-1]).sum(axis=1, keepdims=True)
+        return (weights * play).sum() - (before.min(axis=1) + (before[-1] - before).min(axis=1)).min()
+
+    worst = max(regret(np.reshape(play, (4, 2))) for play in itertools.product([0, 1], repeat=8))
+    result = arena.play("choice(d=2, against=blocks(2))", "ewa(eta=1)", "exact", rounds=4, claim="2")
+    assert (result.verdict, result.regret) == ("violated", pytest.approx(worst))
+
+
 def test_it_says_over_which_moves_it_is_exact(run_arena):
     printed = run_arena("play 'convex(d=2)' eg 'exact(levels=3)' --rounds 4").out
     assert "exact worst case over the games in which every entry of y is in {-1, 0, 1}" in " ".join(printed.split())
