@@ -24,7 +24,7 @@ def numbers_of(table: Table, used: list[Column], others: list[Column], decimal: 
 def _decimal_mark(table: Table, used: list[Column], others: list[Column]) -> str:
     """The mark that the numbers show. The `others` are consulted only if the `used` columns leave a doubt."""
     texts = [column for column in used if isinstance(column.cells, list)]
-    if mark := _mark_shown(cell for column in texts for cell in column.sample[: 10_000 // len(texts) + 5]):
+    if mark := mark_shown(cell for column in texts for cell in column.sample[: 10_000 // len(texts) + 5]):
         return mark
     # Where commas separate the cells, or nothing does, 1.234 has its usual meaning.
     doubtful = "," if table.separator in (",", None) else ",."
@@ -35,7 +35,7 @@ def _decimal_mark(table: Table, used: list[Column], others: list[Column]) -> str
         joined = "".join(column.cells)
         if not any(mark in joined for mark in doubtful):
             continue
-        if mark := _mark_shown(set(column.cells)):
+        if mark := mark_shown(set(column.cells)):
             return mark
         if doubt is None and column in texts:
             rows = (k for k, cell in enumerate(column.cells) if any(m in cell for m in doubtful) and is_number(cell))
@@ -50,7 +50,7 @@ def _decimal_mark(table: Table, used: list[Column], others: list[Column]) -> str
     )
 
 
-def _mark_shown(cells: Iterable[str]) -> str | None:
+def mark_shown(cells: Iterable[str]) -> str | None:
     """The commoner mark among the cells that can be read in only one way."""
     votes: Counter[str] = Counter()
     for cell in cells:

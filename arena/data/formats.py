@@ -4,6 +4,7 @@ import contextlib
 import csv
 import importlib
 import io
+import itertools
 import math
 import os
 import warnings
@@ -11,6 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from arena.data.cells import is_number
+from arena.data.figures import mark_shown
 from arena.data.files import read_text, replacing, write_csv
 from arena.data.memory import table_of
 from arena.data.sheet import table_in
@@ -52,19 +55,40 @@ def read_table(path: str, decimal: str | None) -> Table:
 
 
 def _read_workbook(path: str, decimal: str | None) -> Table:
-    """The first sheet, read as its CSV export would be, so that titles, totals and #DIV/0! mean the same."""
-    text = io.StringIO()
+    """The first sheet that shows a table, read as its CSV export would be, so that titles and #DIV/0! mean the same."""
     with _reading(path, "a workbook") as file:
-        sheet, *others = _library("openpyxl", path).load_workbook(file, read_only=True, data_only=True).worksheets
-        sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
+        book = _library("openpyxl", path).load_workbook(file, read_only=True, data_only=True)
+        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        sheet = next(filter(_has_table, sheets), sheets[0])
         width, rows = 1, []
-        for row in sheet.values:
-            rows.append(["" if cell is None else " ".join(str(cell).split()).removesuffix(" 00:00:00") for cell in row])
+        for row in _rows(sheet):
+            rows.append(row)
             check_size(path, len(rows), width := max(width, len(row)))
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
+    # A stored number has no decimal mark, so it takes that of any numbers that were typed as text.
+    mark = decimal or mark_shown(cell for row in rows for cell in row if isinstance(cell, str) and "," in cell) or "."
+    text = io.StringIO()
+    csv.writer(text).writerows([_exported(cell, mark) for cell in row] + [""] * (width - len(row)) for row in rows)
     table = table_in(text.getvalue(), path, decimal, separator=",")
-    table.notes += [f"Read only the first sheet, {sheet.title!r}."] * bool(others)
+    if len(book.worksheets) > 1:
+        table.notes.append(f"Read only the sheet {sheet.title!r}. To read another, move it to the front.")
+    if any(column.name and not column.sample for column in table.columns):
+        table.notes.append("A formula reads as empty until a spreadsheet program has saved the workbook.")
     return table
+
+
+def _rows(sheet: Any) -> Any:
+    sheet.reset_dimensions()  # some programs store a wrong size, which would cut rows off
+    return sheet.values
+
+
+def _has_table(sheet: Any) -> bool:
+    return sum(any(is_number(str(cell)) for cell in row) for row in itertools.islice(_rows(sheet), 100)) > 1
+
+
+def _exported(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return str(cell).replace(".", decimal)
+    return "" if cell is None else " ".join(str(cell).split()).removesuffix(" 00:00:00")
 
 
 def write_table(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:

@@ -1,6 +1,7 @@
 """From a file or a data frame to the rounds of each series in it."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -79,14 +80,14 @@ def load_series(
     x = np.column_stack([numbers[column] for column in chosen])
     asleep: Any = np.isnan(x).all(axis=1)
     if asleep.all():
-        raise InputError(f"No row of {table.source} has a forecast.")
+        raise table.refusal(f"No row of {table.source} has a forecast.")
     if asleep.any():
         table.notes.append(f"Skipped {listed(table.unit, table.rows[asleep])}, with no forecasts.")
     for column in scored:
         if np.isnan(numbers[column][~asleep]).all():
-            raise InputError(f"{table.source}, column {shown(column.name)} has no value in any row with forecasts.")
+            raise table.refusal(f"{table.source}, column {shown(column.name)} has no value in any row with forecasts.")
     check_keys(table, keys, everything[~asleep])
-    rows = everything[~asleep | ~label.missing(everything)] if label else everything[~asleep]
+    rows = everything[_labelled_like(label, ~asleep) if label and asleep.any() else ~asleep]
     rows = rows[np.argsort(table.series[rows], kind="stable")]
     if clock and not ignore_dates:
         rows = rows[date_order(table, clock, rows, table.series[rows])]
@@ -163,7 +164,7 @@ def _default_target(table: Table, logged: Column | None) -> Column:
     found = [column for column in table.named("y") + table.named("target") if column is not logged]
     if len(found) != 1:
         names = [shown(column.name) for column in table.columns if column.name]
-        raise InputError(
+        raise table.refusal(
             f"Which column of {table.source} is the target? Name it with --target (target= in Python). "
             f"The columns are: {', '.join(names[:50])}{', ...' * (len(names) > 50)}."
         )
@@ -176,8 +177,15 @@ def _value_columns(table: Table, experts: Names, taken: list[Column]) -> list[Co
         chosen, notes = roles.split(table, [column for column in table.columns if column not in taken])
         table.notes += notes
     if not chosen:
-        raise InputError(" ".join([f"There is no column of numbers to play in {table.source}.", *table.notes[:10]]))
+        raise table.refusal(f"There is no column of numbers to play in {table.source}.")
     return chosen
+
+
+def _labelled_like(label: Column, known: Any) -> Any:
+    """The rows whose labels have the form of a known row's: a date with no forecast is one, and a heading isn't."""
+    cells, codes = label.distinct(np.arange(len(known)))
+    forms = np.array([re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", cell)) for cell in cells])[codes]
+    return known | (np.isin(forms, forms[known]) & (forms != ""))
 
 
 def _scored(table: Table, rows: Rows, numbers: dict[Column, Floats], y: Column | None, logged: Column | None) -> Any:

@@ -1,5 +1,6 @@
 """Tables from data frames, dicts of columns and arrays."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -80,6 +81,8 @@ def column_of(name: object, values: Any, rows: int | None = None) -> Column:
 
 
 def _text(value: object) -> str:
+    if isinstance(value, float) and re.fullmatch(r"-?\d+\.\d{3}", str(value)):
+        return f"{value}0"  # or among texts with decimal commas, 1.234 would pass for 1234
     return "" if value is np.ma.masked or is_missing(str(value)) else str(value)
 
 

@@ -72,6 +72,10 @@ class Table:
     def error(self, row: int, column: Column, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.unit} {self.rows[row]}, column {shown(column.name)}: {problem}")
 
+    def refusal(self, problem: str) -> InputError:
+        """For what the table lacks. The cause may be in the notes on how it was read."""
+        return InputError(" ".join([problem, *self.notes[:10]]))
+
     def named(self, name: str) -> list[Column]:
         """The columns with exactly this name, or failing that with this name in any case and padding."""
         exact = [column for column in self.columns if column.name == name]
@@ -81,7 +85,7 @@ class Table:
         found = self.named(name)
         if not found:
             known = [column.name for column in self.columns if column.name]
-            raise InputError(f"{self.source} has no column {shown(name)}. {suggestion(name, known)}")
+            raise self.refusal(f"{self.source} has no column {shown(name)}. {suggestion(name, known)}")
         if len(found) > 1:
             raise InputError(f"{self.source} has {len(found)} columns named {shown(name)}. Rename all but one.")
         return found[0]

@@ -96,3 +96,8 @@ def test_frames_of_other_libraries_and_their_missing_values(kind):
     assert (data.names, data.labels) == (("a", "b"), ("2024-01-01", "2024-01-02"))
     assert_array_equal(data.x, [[np.nan, 0.2], [1, 0.1]])
     assert_array_equal(data.y, [3, np.nan])
+
+
+def test_a_number_among_texts_with_decimal_commas_is_never_read_as_thousands():
+    with pytest.raises(InputError, match="row 1, column 'a'.*decimal mark"):
+        load({"a": np.array([1.234, "2,5", "3,5"], object), "y": [1, 2, 3]})
