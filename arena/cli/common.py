@@ -62,6 +62,9 @@ def call(function: Callable[..., Any], arguments: Namespace, **others: Any) -> A
 
 def check_outputs(arguments: Namespace, *inputs: str | Path) -> None:
     """Refuses before the work, not after it, a file that can't be written or that would replace an input."""
+    from ..reports.plots import format_of
+    from ..runs.storage import check_name
+
     given = vars(arguments)
     if given.get("html") and arguments.html.suffix.lower() != ".html":
         raise InputError(f"can't write the report to {arguments.html}: its name must end in .html")
@@ -72,9 +75,9 @@ def check_outputs(arguments: Namespace, *inputs: str | Path) -> None:
         if path.exists() and any(Path(each).exists() and path.samefile(each) for each in (*inputs, *_named(given))):
             raise InputError(f"writing {path} would replace the input: choose another name")
     if given.get("plot"):
-        from ..reports.plots import format_of
-
         format_of(arguments.plot)
+    if given.get("save"):
+        check_name(arguments.save)
 
 
 def _named(given: dict[str, Any]) -> Iterator[Path]:
@@ -140,11 +143,10 @@ def exit_status(verdicts: Iterable[str | None], strict: bool) -> int:
 def conclude(arguments: Namespace, result: Any) -> int:
     """Prints one game's result, plots it if asked, and gives the exit status."""
     from ..reports.games import result_view
+    from ..reports.plots import plot
 
     warn(result.traceback)
     present(arguments, result_view(result), [result.to_json()], result.error)
     if arguments.plot and not result.error:
-        from ..reports.plots import plot
-
         plot(result, arguments.plot)
     return exit_status([result.verdict], arguments.strict)

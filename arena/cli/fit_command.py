@@ -19,9 +19,10 @@ def run(arguments: Namespace) -> int:
     if arguments.rounds and len(arguments.rounds) == 1:
         (arguments.rounds,) = arguments.rounds
     found = search(arguments, "fit")
-    from ..reports.searches import fit_view, plot_fit
+    from ..reports.plots import save_chart
+    from ..reports.searches import fit_chart, fit_view
 
     present(arguments, fit_view(found), found.to_json(), *found.warnings)
     if arguments.plot:
-        plot_fit(found, arguments.plot)
+        save_chart(fit_chart(found), arguments.plot)
     return FINE

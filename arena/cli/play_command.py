@@ -11,11 +11,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from ..reports.progress import progress_bar
     from ..runs import play
-    from ..runs.storage import check_name
 
     check_outputs(arguments)
-    if arguments.save:
-        check_name(arguments.save)
     with progress_bar("rounds") as progress:
         result = call(play, arguments, keep=bool(arguments.save or arguments.plot or arguments.html), progress=progress)
     status = conclude(arguments, result)

@@ -31,8 +31,9 @@ def horizons(text: str | None) -> list[int | None]:
 
 def run(arguments: Namespace) -> int:
     from ..proofs.proving import prove_each
+    from ..reports.plots import save_chart
     from ..reports.progress import progress_bar
-    from ..reports.proofs import plot_proofs, proofs_view
+    from ..reports.proofs import proofs_chart, proofs_view
 
     check_outputs(arguments)
     with progress_bar("percent") as progress:
@@ -45,6 +46,6 @@ def run(arguments: Namespace) -> int:
         saved.save(arguments.save)
         warn(f"Saved the worst game for T = {saved.rounds} in {arguments.save}")
     if arguments.plot:
-        plot_proofs(proofs, arguments.plot)
+        save_chart(proofs_chart(proofs), arguments.plot)
     unproved = any(proof.verdict == "inconclusive" for proof in proofs)
     return VIOLATED if violations or (arguments.strict and unproved) else FINE

@@ -31,14 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from ..reports.plots import plot
     from ..reports.progress import progress_bar
     from ..reports.replays import replay_view, series_view
     from ..runs import replay
-    from ..runs.storage import check_name
 
     check_outputs(arguments, arguments.file)
-    if arguments.save:
-        check_name(arguments.save)
     if arguments.plot and arguments.series:
         raise InputError("--plot draws one series. From Python, arena.plot(replays[name]) draws any of several")
     with progress_bar("series" if arguments.series else "rounds") as progress:
@@ -49,7 +47,5 @@ def run(arguments: Namespace) -> int:
     if arguments.save:
         warn(*(f"Saved {path}" for path in replayed.save(arguments.save)))
     if arguments.plot and not all(errors):
-        from ..reports.plots import plot
-
         plot(replayed, arguments.plot)
     return exit_status((result.verdict for result in replayed.results), arguments.strict)

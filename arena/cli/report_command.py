@@ -38,7 +38,7 @@ def conclude(arguments: Namespace, results: "Tournament", closing: str) -> int:
     from ..reports.tournaments import skipped_lines, tournament_view
 
     if arguments.csv:
-        results._save_csv(arguments.csv)
+        results._save_table(arguments.csv)
     notes = [f"Skipped {line}" for line in skipped_lines(results)]
     if results.missing:
         notes.append(f"{results.missing:,} games are not yet played.")

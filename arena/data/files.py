@@ -29,12 +29,11 @@ def read_text(path: str | os.PathLike[str]) -> str:
     from charset_normalizer import from_bytes
 
     try:
-        size = Path(path).stat().st_size  # 0 for a pipe, so the read has a limit too
         with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1) if size <= MAX_BYTES else b""
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if max(size, len(content)) > MAX_BYTES:
+    if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     # Tables of figures look like noise to the detector, so we rank the encodings that fit, and ignore its scores.
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)

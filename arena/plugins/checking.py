@@ -110,14 +110,12 @@ class _PlayerCheck:
 
     def _play(self, game: Game, opponent: Learner | None = None, loop: Loop = "fastest") -> Result:
         if isinstance(self.player, Learner):
-            pairing = attrs.evolve(
-                Pairing.of(game, self.player, "random"), labels=(describe(game), self.name, "random")
-            )
+            players, names = (self.player, build("adversary", "random")), (self.name, "random")
         else:
-            pairing = Pairing.of(game, opponent or sparring.learner_for(game), self.player)
-            pairing = attrs.evolve(pairing, labels=(*pairing.labels[:2], self.name))
+            opponent = opponent or sparring.learner_for(game)
+            players, names = (opponent, self.player), (label(opponent), self.name)
         with leaks.watching_global_generators() as used:
-            result = pairing.play(keep=True, loop=loop)
+            result = Pairing(game, *players, (describe(game), *names)).play(keep=True, loop=loop)
         self.problems += [
             Problem(f"It draws from {name}, so a seed doesn't fix its games. {_USE_RNG}") for name in used
         ]

@@ -1,4 +1,7 @@
-"""Line charts, as parts of a view. `lay_out` does the geometry, and a template turns that into SVG."""
+"""Line charts, as parts of a view. For a page, `lay_out` does the geometry and a template makes the SVG.
+
+That takes no time, and follows the page's colours. `plots` draws the same charts with Matplotlib, for a file.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -32,6 +35,7 @@ class Line:
     bound: bool = False
     band: tuple[Array, Array] | None = None  # the ends of a shaded range around it
     colour: int | None = None  # by default the next
+    dots: bool = False  # in a plot, where it would hide another line
 
 
 @attrs.frozen
@@ -41,6 +45,7 @@ class Chart:
     lines: Sequence[Line]
     logarithmic: bool = False
     note: str = ""
+    y_title: str = "regret"
 
 
 class Layout(NamedTuple):

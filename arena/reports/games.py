@@ -62,6 +62,13 @@ def result_view(result: Result) -> Iterator[Any]:
     yield from audits_view(result.audits)
     if result.remark:
         yield text(result.remark)
-    if curve := result.curve:
-        lines = [Line("regret", curve.rounds, curve.regret), Line("bound", curve.rounds, curve.bound, bound=True)]
-        yield Chart("Regret by round", "round", lines)
+    if result.curve:
+        yield result_chart(result)
+
+
+def result_chart(result: Result) -> Chart:
+    curve = result.curve
+    assert curve is not None
+    name = next((audit.name for audit in result.audits if audit.verdict != "not_applicable"), "")
+    bound = Line(f"bound ({name})", curve.rounds, curve.bound, bound=True)
+    return Chart("Regret by round", "round", [Line("regret", curve.rounds, curve.regret), bound])

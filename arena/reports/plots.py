@@ -1,4 +1,4 @@
-"""A game's regret against its bound over time, and the learner's weights."""
+"""Pictures for a file or a notebook: a chart, or a game's regret beside the learner's weights."""
 
 import contextlib
 import functools
@@ -13,7 +13,8 @@ import numpy as np
 from ..data import replacing
 from ..errors import InputError, printable
 from ..runs import Replay, Result
-from .charts import FAR
+from .charts import FAR, Chart
+from .games import result_chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +32,7 @@ def format_of(path: str | os.PathLike[str]) -> str:
 
 
 @contextlib.contextmanager
-def drawing(size: tuple[float, float], path: str | os.PathLike[str] | None) -> Iterator["Figure"]:
+def _drawing(size: tuple[float, float], path: str | os.PathLike[str] | None) -> Iterator["Figure"]:
     """A figure that shows in a notebook, though pyplot isn't loaded. It is saved afterwards, if there is a path."""
     import matplotlib
     from matplotlib.figure import Figure
@@ -56,28 +57,32 @@ def plot(played: Result | Replay, path: str | os.PathLike[str] | None = None) ->
     if not results:
         raise InputError("there is nothing to plot: a player failed, or the game wasn't played with keep=True")
     names = played.data.names if isinstance(played, Replay) else ()
-    with drawing((11, 3.6 * len(results)), path) as figure:
+    with _drawing((11, 3.6 * len(results)), path) as figure:
         for result, (left, right) in zip(results, figure.subplots(len(results), 2, squeeze=False), strict=True):
-            _draw_regret(left, result)
+            _draw(left, result_chart(result), f"{result.learner} against {result.adversary}: {result.verdict}")
             _draw_weights(right, result, names)
     return figure
 
 
-def _draw_regret(axes: Any, result: Result) -> None:
-    curve = result.curve
-    assert curve is not None
-    marker = "o" if len(curve.rounds) <= 20 else None
-    axes.plot(curve.rounds, curve.regret, marker=marker, label="regret")
-    if np.isfinite(curve.bound).any():
-        name = next(audit.name for audit in result.audits if audit.verdict != "not_applicable")
-        label, last = f"bound ({name})", curve.bound[-1]
-        if last > FAR * np.abs(curve.regret).max() > 0:
+def save_chart(chart: Chart, path: str | os.PathLike[str]) -> None:
+    with _drawing((7, 4), path) as figure:
+        _draw(figure.subplots(), chart, chart.title)
+
+
+def _draw(axes: Any, chart: Chart, title: str) -> None:
+    reach = max(np.abs(line.y).max() for line in chart.lines if not line.bound)
+    for line in (line for line in chart.lines if np.isfinite(line.y).any()):
+        label, style = line.label, "o" if line.dots else ".-" if len(line.x) <= 20 else "-"
+        if line.bound and line.y[-1] > FAR * reach > 0:
             axes.set_ylim(axes.get_ylim())
-            label += f", off the scale at {last:.3g}"
-        axes.plot(curve.rounds, curve.bound, "--", marker=marker, color="C3", label=printable(label))
-    title = f"{result.learner} against {result.adversary}: {result.verdict}"
+            label += f", off the scale at {line.y[-1]:.3g}"
+        axes.plot(line.x, line.y, f"{style}-r" if line.bound else style, label=printable(label))
+    if chart.logarithmic:
+        axes.set(xscale="log", ylim=(0, None))  # unlike a page, a plot has no table to show a height of 0
+    else:
+        axes.locator_params(axis="x", integer=True)
     axes.set_title(printable(title), fontsize="medium", wrap=True)
-    axes.set(xlabel="round", ylabel="regret")
+    axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
     axes.legend(frameon=False)
 
 
@@ -96,10 +101,6 @@ def _draw_weights(axes: Any, result: Result, names: Sequence[str]) -> None:
     lines = axes.plot(rows + 1, weights[rows][:, heaviest], linewidth=1.2, marker="o" if len(rows) <= 20 else None)
     labels = [printable(names[k] if named else k + 1) for k in heaviest]
     axes.legend(lines, labels, frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
-    title = (
-        "weights"
-        if len(heaviest) == weights.shape[1]
-        else f"the {len(heaviest)} heaviest of {weights.shape[1]} weights"
-    )
-    axes.set_title(title, fontsize="medium")
+    some = f"the {len(heaviest)} heaviest of {weights.shape[1]} " if len(heaviest) < weights.shape[1] else ""
+    axes.set_title(f"{some}weights", fontsize="medium")
     axes.set(xlabel="round")

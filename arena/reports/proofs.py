@@ -1,17 +1,11 @@
 """Worst cases, and the verdicts on a claim, at one horizon or many."""
 
-import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..errors import printable
 from ..proofs import Proof
 from .charts import Chart, Line
-from .plots import drawing
 from .terminal import table, text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 STYLES = {"proved": "green", "violated": "bold red", "inconclusive": "yellow"}
 
@@ -31,11 +25,7 @@ def proofs_view(proofs: Sequence[Proof]) -> Iterator[Any]:
         yield f"At T = {undecided.rounds} {undecided.reason}."
     yield last.scope
     if len(proofs) > 1:
-        horizons = [proof.rounds for proof in proofs]
-        worst = Line("no game has more regret", horizons, [proof.worst[1] for proof in proofs])
-        reached = Line("reached by a real game", horizons, [proof.worst[0] for proof in proofs])
-        claim = Line(str(last.claim), horizons, [proof.bound for proof in proofs], bound=True)
-        yield Chart("The worst regret", "horizon T", [worst, reached, claim])
+        yield proofs_chart(proofs)
 
 
 def proof_view(proof: Proof) -> Iterator[Any]:
@@ -60,20 +50,12 @@ def _answer(proofs: Sequence[Proof]) -> str:
     )
 
 
-def plot_proofs(proofs: Sequence[Proof], path: str | os.PathLike[str]) -> "Figure":
+def proofs_chart(proofs: Sequence[Proof]) -> Chart:
     """The worst regret beside the claim or, if the claim depends on the data, the most that it is exceeded by."""
     last, horizons = proofs[-1], [proof.rounds for proof in proofs]
-    with drawing((6.5, 4), path) as figure:
-        axes: Any = figure.subplots()
-        axes.plot(horizons, [proof.worst[1] for proof in proofs], label="no game has more regret")
-        axes.plot(horizons, [proof.worst[0] for proof in proofs], "o", color="C0", label="reached by a real game")
-        if last.bound is not None:
-            axes.plot(horizons, [proof.bound for proof in proofs], ".--", color="C3", label=printable(last.claim))
-        elif last.excess is not None:
-            excess = [proof.excess and proof.excess[1] for proof in proofs]
-            axes.plot(horizons, excess, ".--", color="C3", label="regret - claim, at most")
-        axes.set_title(printable(f"{last.learner} in {last.game}"), fontsize="medium", wrap=True)
-        axes.set(xlabel="T", ylabel="worst regret")
-        axes.locator_params(axis="x", integer=True)
-        axes.legend(frameon=False)
-    return figure
+    worst = Line("no game has more regret", horizons, [proof.worst[1] for proof in proofs])
+    reached = Line("reached by a real game", horizons, [proof.worst[0] for proof in proofs], dots=True)
+    claim = Line(str(last.claim), horizons, [proof.bound for proof in proofs], bound=True)
+    if last.bound is None:
+        claim = Line("regret - claim, at most", horizons, [each.excess and each.excess[1] for each in proofs], True)
+    return Chart(f"The worst regret of {last.learner} in {last.game}", "horizon T", [worst, reached, claim])

@@ -1,18 +1,15 @@
 """A search's result, for the terminal and for the message of a failed assertion."""
 
-import os
 from collections.abc import Iterator
 from typing import Any
 
 from ..auditor import Audit
-from ..errors import printable
 from ..rules import Lemma
 from ..runs import Result
 from ..search import Fit, Stress
 from ..search.exports import broken, rounds_table
 from .charts import Chart, Line
 from .games import result_view
-from .plots import drawing
 from .terminal import counted, figure, table, text
 
 MOST_LINES = 6  # for the worst game's moves; more say nothing to a reader
@@ -102,21 +99,13 @@ def fit_view(found: Fit) -> Iterator[Any]:
         rows = [[*row, point.estimate] for row, point in zip(rows, found.points, strict=True)]
     yield table(header, rows)
     yield "Any smaller C is refuted. That this one is enough is evidence, not a proof."
-    yield Chart("The least C not refuted", "horizon T", _fit_lines(found), logarithmic=True)
+    yield fit_chart(found)
 
 
-def _fit_lines(found: Fit) -> list[Line]:
+def fit_chart(found: Fit) -> Chart:
+    """C against T, with a line for each game and learner."""
     lines: dict[str, list[tuple[int, float]]] = {}
     for point in found.points:
-        lines.setdefault(printable(point.line), []).append((point.worst.rounds, point.estimate))
-    return [Line(name, [x for x, _ in line], [y for _, y in line]) for name, line in lines.items()]
-
-
-def plot_fit(found: Fit, path: str | os.PathLike[str]) -> None:
-    """C against T, with a line for each game and learner."""
-    with drawing((7, 4), path) as drawn:
-        axes = drawn.subplots()
-        for line in _fit_lines(found):
-            axes.plot(line.x, line.y, marker="o", label=line.label)
-        axes.set(xscale="log", xlabel="T", ylabel="least C not refuted", title=printable(found.claim), ylim=(0, None))
-        axes.legend(frameon=False)
+        lines.setdefault(point.line, []).append((point.worst.rounds, point.estimate))
+    drawn = [Line(name, [x for x, _ in line], [y for _, y in line]) for name, line in lines.items()]
+    return Chart(f"The least C not refuted in {found.claim}", "horizon T", drawn, logarithmic=True, y_title="C")

@@ -4,6 +4,7 @@ import collections
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from rich.text import Text
 
 from ..errors import printable
@@ -99,7 +100,9 @@ def _tightness(value: float | None, violated: bool = False) -> Bar:
 
 def _verdicts(counts: Mapping[str, Any]) -> Text:
     names = [name for name in (each or "failed" for each in VERDICTS) if counts[name]]
-    return Text(", ").join(text(f"{counts[name]:,} {name}", VERDICT_STYLES.get(name, "bold magenta")) for name in names)
+    return Text(", ").join(
+        text(f"{name}: {counts[name]:,}", VERDICT_STYLES.get(name, "bold magenta")) for name in names
+    )
 
 
 def _by_bound(pairs: list[PairSummary]) -> dict[tuple[str, str, str], list[PairSummary]]:
@@ -222,6 +225,9 @@ def _growth(rates: list[Growth]) -> Iterator[Any]:
         header = ["learner", "adversary", "exponent", "with ln T divided out", "bound's exponent"]
         title = f"Growth of the mean regret with T in {rates[0].pairs[0].game}, with 95% intervals"
         yield _table(title, header, rows, range(2, 5))
+        extra = float(np.polyfit(logs := np.log(rates[0].horizons), np.log(logs), 1)[0])
+        slope = f"Each exponent is a slope over these horizons, where a factor of ln T adds about {extra:.2f}"
+        yield text(f"{slope}. So a bound of order T^(1/3) ln T has about {1 / 3 + extra:.2f}.", "dim")
     if len(rows) < len(rates):
         needs = f"One needs three horizons, a positive mean regret at each, and an interval within ± {WIDEST}"
         yield text(f"There is no growth exponent for {counted(len(rates) - len(rows), 'pair')}. {needs}.", "dim")

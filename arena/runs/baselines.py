@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ..comparators import Simplex
+from ..data import Dataset
 from ..errors import InputError
 from ..kernels import Array
 from ..rules import Game
@@ -38,14 +39,16 @@ def _baseline(game: Game, name: str, predictions: Array, y: Array, weights: dict
     return Baseline(name, rmse(predictions, y), len(y), weights, loss=float(game.losses(predictions, y).sum()))
 
 
-def each_expert(game: Game, names: tuple[str, ...], x: Array, y: Array) -> list[Baseline]:
-    columns = zip(names, x.T, strict=True)
-    return [_baseline(game, name, column, y) for name, column in columns if np.isfinite(column).any()]
+def each_expert(game: Game, data: Dataset) -> tuple[Baseline, ...]:
+    y, columns = np.asarray(data.target), zip(data.names, data.values.T, strict=True)
+    return tuple(_baseline(game, name, column, y) for name, column in columns if np.isfinite(column).any())
 
 
-def baselines(game: Game, names: tuple[str, ...], x: Array, y: Array) -> list[Baseline]:
+def baselines(game: Game, data: Dataset, experts: tuple[Baseline, ...]) -> tuple[Baseline, ...]:
     """The best expert, the uniform mix of those awake, and the best fixed mix over the rounds when all are awake."""
-    best = min(each_expert(game, names, x, y), key=lambda expert: expert.mean_loss)
+    if not experts:
+        return ()
+    x, y, best = data.values, np.asarray(data.target), min(experts, key=lambda expert: expert.mean_loss)
     found = [attrs.evolve(best, name="best expert", weights={best.name: 1.0})]
     found.append(_baseline(game, "uniform mix", np.nanmean(x, axis=1), y))
     seen = np.isfinite(x).any(axis=0)
@@ -55,6 +58,6 @@ def baselines(game: Game, names: tuple[str, ...], x: Array, y: Array) -> list[Ba
         awake = build("game", game, rounds=int(full.sum()), against=None, **changes)
         mix = Simplex().best(awake, x[np.ix_(full, seen)], y[full]).member
         assert mix.point is not None
-        weights = dict(zip(np.array(names)[seen].tolist(), mix.point.tolist(), strict=True))
+        weights = dict(zip(np.array(data.names)[seen].tolist(), mix.point.tolist(), strict=True))
         found.append(_baseline(game, "best convex mix", mix.predictions, y[full], weights))
-    return found
+    return tuple(found)

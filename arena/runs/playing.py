@@ -73,23 +73,10 @@ class Pairing:
     claim: Guarantee | None = None
 
     @classmethod
-    def of(
-        cls,
-        game: Any,
-        learner: Any,
-        adversary: Any,
-        rounds: int | None = None,
-        claim: Claim = None,
-        folder: Folder = None,
-    ) -> "Pairing":
+    def of(cls, game: Any, learner: Any, adversary: Any, rounds: int | None = None, claim: Claim = None) -> "Pairing":
         horizon: dict[str, Any] = {} if rounds is None else {"rounds": rounds}
-        return cls(
-            build("game", game, folder=folder, **horizon),
-            build("learner", learner, folder=folder),
-            build("adversary", adversary, folder=folder),
-            (label(game), label(learner), label(adversary)),
-            as_guarantee(claim, folder),
-        )
+        built = build("game", game, **horizon), build("learner", learner), build("adversary", adversary)
+        return cls(*built, (label(game), label(learner), label(adversary)), as_guarantee(claim))
 
     def play(
         self,

@@ -88,24 +88,23 @@ def replay(  # type: ignore[misc]
     chosen = list(learners) if isinstance(learners, list | tuple) else [learners] if learners else []
     if not chosen and predictions is None:
         chosen = ["ewa" if kind.advice else "chaining" if kind.forecasting else "eg"]
-    entrants = [(label(each), build("learner", each)) for each in chosen]
+    built = [(label(each), build("learner", each)) for each in chosen]
     longest = max((schedule.game for _, schedule, _ in plans), key=lambda rules: rules.rounds)
-    tuning = [] if storage.is_transcript(data) else list(_tuning_notes(game, longest, entrants))
-    guarantee, share = as_guarantee(claim), false_alarm / (len(plans) * (len(entrants) + (predictions is not None)))
+    tuning = [] if storage.is_transcript(data) else list(_tuning_notes(game, longest, built))
+    guarantee, share = as_guarantee(claim), false_alarm / (len(plans) * (len(built) + (predictions is not None)))
 
     replays, seed = [], as_seed(seed or 0)
-    for table, schedule, notes in plans:
-        rules, players = schedule.game, entrants.copy()
+    for table, schedule, range_notes in plans:
+        rules, players = schedule.game, built.copy()
         if table.predictions is not None:
             players.append((f"column {table.predictions_name or 'of predictions'}", Logged(table.predictions)))
         played = []
         for name, player in players:
             pairing = Pairing(rules, player, schedule.script, (label(game), name, f"replay({table.source})"), guarantee)
             played.append(forecast(pairing, table, schedule.due, seed, share, None if series else progress))
-        notes = [*table.notes, *notes, *tuning, *(_newcomer_notes(table, played) if rules.advice else ())]
-        rounds = (rules, table.names, table.values, table.target)
-        rivals = (baselines(*rounds), each_expert(*rounds)) if rules.advice else ([], [])  # type: ignore[arg-type]
-        replays.append(Replay(rules, table, tuple(played), tuple(rivals[0]), tuple(rivals[1]), tuple(notes)))
+        notes = (*table.notes, *range_notes, *tuning, *(_newcomer_notes(table, played) if rules.advice else ()))
+        experts = each_expert(rules, table) if rules.advice else ()
+        replays.append(Replay(rules, table, tuple(played), baselines(rules, table, experts), experts, notes))
         if series and progress:
             progress(len(replays), len(plans))
     if not series:
@@ -135,9 +134,9 @@ def _from_transcript(kind: Game, saved: storage.Saved, path: Any) -> tuple[Datas
     return table, Schedule(game, Script(moves.x, moves.y, moves.delays)), []
 
 
-def _tuning_notes(spec: Game | str, game: Game, entrants: list[tuple[str, Learner]]) -> Iterator[str]:
+def _tuning_notes(spec: Game | str, game: Game, built: list[tuple[str, Learner]]) -> Iterator[str]:
     has_range = not {"low", "high"} & set(unstated(spec))
-    for name, learner in entrants:
+    for name, learner in built:
         used = ["length"] * uses_horizon(game, learner) + ["range"] * (not has_range and uses_range(game, learner))
         if used:
             yield f"{name} is tuned by the data's {' and '.join(used)}, so more rows can change its earlier forecasts."

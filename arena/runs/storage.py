@@ -142,7 +142,7 @@ def load(path: str | os.PathLike[str], game: Game | str | None = None) -> Saved:
             raise InputError(f"it has format {arrays['version']}, and this release reads up to {VERSION}: upgrade")
         header = json.loads(str(arrays["header"]))
         rounds = len(arrays["y"])
-        rules = _game(str(header["game"]), rounds) if game is None else build("game", game, rounds=rounds)
+        rules = rebuilt("game", header["game"], game, rounds=rounds)
         labels = {name: str(header["labels"][name]) for name in ("game", "learner", "adversary")}
         return Saved(
             int(arrays["version"]),
@@ -169,11 +169,15 @@ def _arrays(path: str | os.PathLike[str]) -> dict[str, Any]:
         return {name: arrays[name] for name in ("version", "header", *COLUMNS)}
 
 
-def _game(spec: str, rounds: int) -> Any:
+def rebuilt(kind: Kind, spec: object, given: Any, **parameters: Any) -> Any:
+    """What a file's spec names, unless the user has `given` it. A file may name no code."""
+    if given is not None:
+        return build(kind, given, **parameters)
     try:
-        return build("game", spec, trusted=False, rounds=rounds)
+        return build(kind, str(spec), trusted=False, **parameters)
     except InputError as error:
-        raise InputError(f"its game, {spec}, can't be built from a file ({error}). Name it with --game") from None
+        advice = f"Pass it as {kind}=, or to a command as --{kind}"
+        raise InputError(f"its {kind}, {spec}, can't be built from a file ({error}). {advice}") from None
 
 
 def _learner(spec: str | None) -> Any:

@@ -22,6 +22,7 @@ from ..specs import build, describe
 from .fitting import unstated
 from .forecasting import weights_among
 from .playing import as_seed, label
+from .storage import rebuilt
 from .tuning import uses_range
 
 FORMAT, VERSION = "regret-arena live learner", 1
@@ -222,8 +223,8 @@ def resume(
             raise ValueError
         if saved["version"] > VERSION:
             raise InputError(f"it has format {saved['version']}, and this release reads up to {VERSION}: upgrade")
-        rules = _built("game", str(saved["game"]), game, rounds=saved["rounds"])
-        player = _built("learner", str(saved["learner"]), learner)
+        rules = rebuilt("game", saved["game"], game, rounds=saved["rounds"])
+        player = rebuilt("learner", saved["learner"], learner)
         names = None if saved["experts"] is None else tuple(map(str, saved["experts"]))
         resumed = StreamingLearner(rules, _Record(player, label(player), as_seed(saved["seed"]), [], names))
         change = resumed._repeat([np.array(call, float) for call in saved["calls"]])
@@ -236,12 +237,3 @@ def resume(
         problem = f"{label(player)} no longer makes the predictions in {path}: they differ by up to {change:.3g}"
         warnings.warn(f"{problem}. It has learnt the same rounds again, as it is now.", stacklevel=2)
     return resumed
-
-
-def _built(kind: Any, spec: str, given: Any, **parameters: Any) -> Any:
-    if given is not None:
-        return build(kind, given, **parameters)
-    try:
-        return build(kind, spec, trusted=False, **parameters)
-    except InputError as error:
-        raise InputError(f"its {kind}, {spec}, can't be built from a file ({error}). Pass it as {kind}=") from None

@@ -1,4 +1,4 @@
-"""Tournaments from Python: playing one, opening one, and its results in every form."""
+"""A tournament's results, in every form."""
 
 import collections
 import functools
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..data import replacing, write_csv
+from ..data import TABLE_SUFFIXES, replacing, write_table
 from ..display import Displayed
 from ..errors import InputError
 from ..specs.sources import is_file
@@ -77,26 +77,26 @@ class Tournament(Displayed):
         return growth_rates(self._stored)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the report (.html), or the games as CSV (.csv) or as JSON lines (.jsonl)."""
+        """Writes the report (.html), or the games as a table (.csv, .xlsx, .parquet) or as JSON lines (.jsonl)."""
         suffix = Path(path).suffix.lower()
         if suffix == ".html":
             self.save_report(path)
-        elif suffix == ".csv":
-            self._save_csv(path)
+        elif suffix in TABLE_SUFFIXES:
+            self._save_table(path)
         elif suffix == ".jsonl":
             with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps(record) + "\n" for record in self)
         else:
-            raise InputError(f"can't save to {path}: its name must end in .html, .csv or .jsonl")
+            raise InputError(f"can't save to {path}: its name must end in .html, .csv, .xlsx, .parquet or .jsonl")
 
-    def _save_csv(self, path: str | os.PathLike[str]) -> None:
-        write_csv(path, CSV_COLUMNS, ([record[column] for column in CSV_COLUMNS] for record in self))
+    def _save_table(self, path: str | os.PathLike[str]) -> None:
+        write_table(path, CSV_COLUMNS, ([record[column] for column in CSV_COLUMNS] for record in self))
 
     def _headline(self) -> str:
         verdicts = self.verdicts
-        counts = [f"{verdicts[each]:,} {each or 'failed'}" for each in VERDICTS if verdicts[each]]
-        counts += [f"{self.missing:,} not yet played"] * (self.missing > 0)
-        return f"{self.name}: {len(self):,} game{'s' * (len(self) != 1)}" + f" ({', '.join(counts)})" * bool(counts)
+        counts = [f"{each or 'failed'}: {verdicts[each]:,}" for each in VERDICTS if verdicts[each]]
+        counts += [f"not yet played: {self.missing:,}"] * (self.missing > 0)
+        return f"{self.name}, {len(self):,} game{'s' * (len(self) != 1)}" + f" ({', '.join(counts)})" * bool(counts)
 
     def __repr__(self) -> str:
         return f"<Tournament {self._headline()}>"

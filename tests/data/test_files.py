@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from arena.data import files, load, read_text, replacing, write_csv
+from arena.data import files, load, read_text, replacing
+from arena.data.files import write_csv
 from arena.errors import InputError
 
 

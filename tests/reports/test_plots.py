@@ -1,6 +1,7 @@
 import pytest
 
 import arena
+from arena.cli import main
 
 
 @pytest.mark.parametrize("claim, label", [(20, "bound (claim)"), (1e6, "bound (claim), off the scale at 1e+06")])
@@ -12,3 +13,15 @@ def test_a_far_bound_does_not_flatten_the_regret(claim, label):
 
 def test_a_plot_is_an_image_in_a_notebook():
     assert arena.plot(arena.play("choice", "ftl", "contrarian", rounds=2))._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("prove choice(d=2) ewa --rounds 1..2 --claim sqrt(T)", "reached by a real game"),
+        ("fit choice(d=2) ewa --rounds 4 --examples 5 --claim C*sqrt(T)", "The least C not refuted"),
+    ],
+)
+def test_a_command_plots_the_chart_of_its_page(tmp_path, command, words):
+    assert main([*command.split(), "--plot", str(tmp_path / "a.svg"), "--html", str(tmp_path / "a.html")]) == 0
+    assert words in (tmp_path / "a.svg").read_text("utf-8") and words in (tmp_path / "a.html").read_text("utf-8")

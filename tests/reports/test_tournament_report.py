@@ -46,11 +46,11 @@ def test_the_answer_and_the_tightest_game_come_first(stored):
     results = stored(lambda pair, seed: row(seed, 10, regrets[pair.learner.label][seed], 4.0))
     assert lines(results)[:4] == [
         "All 2 bounds held in every game.",
-        "tournament: 4 games (4 holds)",
+        "tournament, 4 games (holds: 4)",
         "The tightest game reached 0.75 times its learner's main bound: ewa against creep in experts, 10 rounds.",
         "arena play experts ewa creep --rounds 10 --seed 1",
     ]
-    assert "eg main 2 holds 0.5 creep, T = 10, seed 0" in lines(results)
+    assert "eg main holds: 2 0.5 creep, T = 10, seed 0" in lines(results)
     assert re.search("<h1>.*All 2 bounds held", results._repr_html_()) and "--share:75.0%" in results._repr_html_()
 
 
@@ -71,9 +71,9 @@ def test_learners_are_ranked_only_if_their_guarantees_are_about_the_games_regret
     def row_of(own_regret):
         return lambda pair, seed: row(seed, 10, len(pair.learner.label), 4.0, own_regret=own_regret)
 
-    assert "2 ewa 3 creep 3 2 holds" in lines(stored(row_of(None)))
+    assert "2 ewa 3 creep 3 holds: 2" in lines(stored(row_of(None)))
     mixed = lines(stored(row_of(-1.0)))
-    assert "ewa 3 creep 3 2 holds" in mixed and any("aren't ranked" in line for line in mixed)
+    assert "ewa 3 creep 3 holds: 2" in mixed and any("aren't ranked" in line for line in mixed)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,7 @@ def test_an_exponent_is_shown_only_if_the_data_support_it(stored, regrets, shown
     assert results.growth[0]["exponent"] == pytest.approx(0.5)
     for report in (str(results), results._repr_html_()):
         assert ("0.500 ±" in report, "no growth exponent for 2 pairs" in report) == (shown, not shown)
+        assert ("ln T adds about 0.40" in report) == shown  # ln(ln 64 / ln 4) / ln 16 = 0.396
 
 
 def test_a_page_stays_small_however_many_entries_there_are(stored):
