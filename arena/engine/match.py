@@ -86,6 +86,8 @@ class Match:
 
     def predict_next(self, x: Array) -> Any:
         """After the game, the learner's prediction for a round that is never scored."""
+        if self.game.delay and (now := self.history.clock.item(ROUND)) > self._time.now:
+            self._time.run(until=now)  # delivers the feedback that is due by then
         self.history.x[self.history.row] = x
         Steps(self.history, [self.learner.predict, *self.referee.check_prediction]).run()
         self.history.clock[ROUND] += 1
@@ -119,7 +121,7 @@ class Match:
         self._observe = Steps(self.history, [self.learner.observe])
 
         def rounds() -> Generator[simpy.Event, None, None]:
-            while True:
+            for _ in range(self.game.rounds):
                 self.watch()
                 self.round.run()
                 yield time.timeout(1)

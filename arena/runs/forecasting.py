@@ -73,7 +73,7 @@ def forecast(
         if game.advice and forecaster.weights is not None and np.isnan(data.values).all(axis=0).any():
             forecaster.weights = weights_among(_copy(match, pairing.labels[1]), ~np.isnan(data.values).all(axis=0))
         made: Iterator[tuple[float, Array | None]] = ((match.predict_next(x), _shown(match)) for x in data.future)
-        if len(data.future) and (game.delay or not data.scored[: game.rounds].all()):
+        if not data.scored[: game.rounds].all():
             made = _in_their_turn(pairing, data, due, match.transcript.delays, seed)
         for prediction, weights in made:
             forecaster.forecasts.append(prediction)
@@ -106,7 +106,7 @@ def weights_among(copy: LiveLearner, awake: Any) -> Array | None:
 def _in_their_turn(
     pairing: Pairing, data: Dataset, due: Any, delays: Any, seed: int
 ) -> Iterator[tuple[float, Array | None]]:
-    """Plays the series again, to predict each unscored row from exactly the outcomes that are due before it."""
+    """Plays a series with gaps again, to predict each unscored row from exactly the outcomes that are due before it."""
     assert data.y is not None
     live = LateLearner.start(pairing.learner, pairing.game, stream(seed, Stream.LEARNER), pairing.labels[1])
     assert isinstance(live, LateLearner)
