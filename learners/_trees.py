@@ -7,13 +7,11 @@ import attrs
 import numpy as np
 
 from arena.comparators import Holder
-from arena.comparators.nets.net import MAX_NUMBERS, ROUNDING, must_fit, round_up
+from arena.comparators.nets.net import MAX_NUMBERS
 from arena.comparators.nets.smooth import coefficient_bounds, every_combination, taylor_error
-from arena.errors import CannotPlay
 from arena.kernels import Array
 
 MAX_STARTS = 2**14  # a round's time is proportional to the starts
-MAX_DEPTH = 30
 
 
 @attrs.frozen(eq=False)
@@ -47,17 +45,11 @@ class Tree:
         return every_combination([np.linspace(-c, c, n) if n > 1 else np.zeros(1) for c, n in grids])
 
 
-def balanced_tree(functions: Holder, B: float, rounds: int, bound: Callable[[Tree], float]) -> Tree:
-    """The tree that balances the bound's terms. If it won't fit, the coarser one that loses least at each step."""
-    beta, constant = functions.smoothness, functions.constant
-    root = 1 / (2 * beta + 1)
-    cells = min(round_up((constant / B) ** (2 * root) * rounds**root), MAX_NUMBERS)
-    spacing = max(constant / cells**beta, math.ulp(0.0))
-    counts = [min(round_up(2 * c / spacing) + 1, MAX_STARTS) for c in coefficient_bounds(functions, B, 0.5 / cells)]
-    depth, enough = 0, B * cells * (1 + ROUNDING)
-    while depth < MAX_DEPTH and rounds * constant * (0.5 / (cells << depth)) ** beta > enough:
-        depth += 1
-    tree = _sized(functions, B, cells, tuple(counts), depth)
+def fitted_tree(
+    functions: Holder, B: float, cells: int, counts: tuple[int, ...], depth: int, bound: Callable[[Tree], float]
+) -> Tree:
+    """The tree of these sizes. If it won't fit, the coarser one that loses least of the bound at each step."""
+    tree = _sized(functions, B, cells, counts, depth)
     coarsened = tree.starts >= MAX_STARTS or tree.numbers > MAX_NUMBERS
     while tree.starts > MAX_STARTS or tree.numbers > MAX_NUMBERS:
         tree = min((_sized(functions, B, *sizes) for sizes in _coarser(tree)), key=bound)
@@ -80,15 +72,3 @@ def _sized(functions: Holder, B: float, cells: int, counts: tuple[int, ...], dep
     radii = [[c / max(n - 1, 1) for c, n in zip(reaches, counts, strict=True)]]
     radii += [[taylor_error(functions, h, k) for k in range(len(counts))] for h in half_widths[1:]]
     return Tree(cells, counts, reaches, np.array(radii), taylor_error(functions, half_widths[-1]))
-
-
-def published_tree(functions: Holder, B: float, rounds: int) -> Tree:
-    """As published for the constant 1. For another, the unit of y is the constant."""
-    if functions.smoothness != 1:
-        raise CannotPlay('tuning="paper" needs smoothness 1')
-    cells = round_up(functions.constant * rounds ** (1 / 3) / B)
-    gamma = functions.constant / cells
-    starts = round_up(2 * B / gamma) + 1
-    depth = round_up(math.log2(gamma) + math.log2(rounds / B))
-    must_fit("the paper's tree", (cells << depth + 1) * (starts + 1), "play fewer rounds, or use the default tuning")
-    return Tree(cells, (starts,), [B], np.array([[0.0], *([gamma / 2**level] for level in range(depth))]))

@@ -1,24 +1,27 @@
 from collections.abc import Iterator
-from math import inf, log, nan, sqrt
+from math import inf, log, log2, nan, sqrt, ulp
+from typing import Any
 
 import attrs
 import numpy as np
 
-from arena.comparators.nets.smooth import locate
+from arena.comparators import Holder
+from arena.comparators.nets.net import MAX_NUMBERS, ROUNDING, must_fit, round_up
+from arena.comparators.nets.smooth import coefficient_bounds, locate
 from arena.errors import CannotPlay
 from arena.kernels import Array, add, compiled, dot, kernel, put, rebase, softmin, tanh
 from arena.needs import FEATURES
 from arena.rules import Game, Guarantee, Learner
 from arena.rules.parameters import one_of
 
-from ._chaining_bounds import by_visits, simple_bound, steepest, worst_case
 from ._needs import ANY_NUMBER, ANY_OUTCOME, SQUARE_LOSS, holder_class, require
-from ._trees import balanced_tree, published_tree
+from ._trees import MAX_STARTS, Tree, fitted_tree
 
 SOURCE = (
     "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 6; "
     "the constants are in docs/derivations.md"
 )
+MAX_DEPTH = 30
 
 
 @compiled
@@ -26,8 +29,8 @@ SOURCE = (
 class Chaining(Learner):
     """The efficient Chaining EWA, for the square loss and Hölder functions on [0, 1] of smoothness β > 1/2.
 
-    Each of A cells has N starts, which are polynomials on a grid, and is halved M times. In each node of that tree,
-    each start corrects each of its coefficients by adaptive EG over ±r: after v visits the correction is
+    Each of A cells has a coarse net of N polynomials, called its starts, and is halved M times. In each node of that
+    tree, each start corrects each of its coefficients by adaptive EG over ±r: after v visits the correction is
     -r tanh(√(ln 2/(v + 1)) Σg/G). In the cell of x, ewa mixes the corrected starts.
 
     Tuning: A = ⌈((λ/B)² T)^(1/(2β+1))⌉ and η = 1/(8B²), with the forecasts clipped; a tree that won't fit in 512 MiB
@@ -48,7 +51,7 @@ class Chaining(Learner):
             self.tree = tree = published_tree(functions, B, T)
             self.eta, self.G, self.clip = 1 / (32 * B * B), 8 * B, inf
         else:
-            self.tree = tree = balanced_tree(functions, B, T, lambda tree: simple_bound(tree, B, T))
+            self.tree = tree = balanced_tree(functions, B, T)
             self.eta, self.G, self.clip = 1 / (8 * B * B), steepest(tree, B), B
         self.middle, self.cells, self.radii = game.middle, tree.cells, tree.radii
         # The starts are innermost everywhere, so that the loops over them vectorise.
@@ -131,3 +134,84 @@ class Chaining(Learner):
 def _correct(forecasts: Array, gradients: Array, rate: float, radius: float) -> None:
     for j in range(min(forecasts.size, gradients.size)):
         forecasts[j] -= radius * tanh(rate * gradients[j])
+
+
+def balanced_tree(functions: Holder, B: float, T: int) -> Tree:
+    """The default tuning. The starts are λ/A^β apart, and the tree is deep enough that its leaves cost about B² A."""
+    beta, constant = functions.smoothness, functions.constant
+    root = 1 / (2 * beta + 1)
+    cells = min(round_up((constant / B) ** (2 * root) * T**root), MAX_NUMBERS)
+    spacing = max(constant / cells**beta, ulp(0.0))
+    counts = [min(round_up(2 * c / spacing) + 1, MAX_STARTS) for c in coefficient_bounds(functions, B, 0.5 / cells)]
+    depth, enough = 0, B * cells * (1 + ROUNDING)
+    while depth < MAX_DEPTH and T * constant * (0.5 / (cells << depth)) ** beta > enough:
+        depth += 1
+    return fitted_tree(functions, B, cells, tuple(counts), depth, lambda tree: simple_bound(tree, B, T))
+
+
+def published_tree(functions: Holder, B: float, T: int) -> Tree:
+    """As published for the constant 1. For another, the unit of y is the constant."""
+    if functions.smoothness != 1:
+        raise CannotPlay('tuning="paper" needs smoothness 1')
+    cells = round_up(functions.constant * T ** (1 / 3) / B)
+    gamma = functions.constant / cells
+    starts = round_up(2 * B / gamma) + 1
+    depth = round_up(log2(gamma) + log2(T / B))
+    must_fit("the paper's tree", (cells << depth + 1) * (starts + 1), "play fewer rounds, or use the default tuning")
+    return Tree(cells, (starts,), [B], np.array([[0.0], *([gamma / 2**level] for level in range(depth))]))
+
+
+# The bounds of the default tuning, for a tree of any sizes. docs/derivations.md proves them, in the same symbols.
+
+
+def steepest(tree: Tree, B: float) -> float:
+    """G: a bound on the loss's slope at a corrected start."""
+    return 2 * (B + sum(tree.reaches) + float(tree.radii.sum()))
+
+
+def simple_bound(tree: Tree, B: float, T: int) -> float:
+    """What mixing the starts costs, then learning the corrections, then stopping at the leaves."""
+    mixing = 8 * B * B * tree.cells * log(tree.starts)
+    corrections = 2 * steepest(tree, B) * sqrt(log(2)) * tree.cells * _evenly(tree, T)
+    return mixing + corrections + T * tree.error * (4 * B + tree.error)
+
+
+def worst_case(tree: Tree, B: float, T: int) -> float:
+    """The visits are spread evenly, the mean of y is at an end of the range, and its variance is as large as can be."""
+    gaps, rho = tree.radii[0, 0] * np.maximum(2 * np.arange(tree.counts[0]), 1), _evenly(tree, T)
+    cell = _in_cells(tree, B, T / tree.cells, gaps[:, None], B * B, rho, rho)
+    return tree.cells * float(cell[0]) + T * tree.error * (2 * B + tree.error)
+
+
+def by_visits(tree: Tree, B: float, x: Array, y: Array) -> float:
+    """For one game, with y measured from the middle of the range."""
+    count = tree.cells << tree.depth
+    leaves, leaf_of, leaf_visits = np.unique(np.minimum(x * count, count - 1).astype(int), False, True, True)
+    cell_of_leaf = np.unique(leaves >> tree.depth, return_inverse=True)[1]
+    cell_of = cell_of_leaf[leaf_of]
+    n = np.bincount(cell_of)
+    means = np.bincount(cell_of, y) / n
+    variances = np.bincount(cell_of, (y - means[cell_of]) ** 2) / n
+    rho, rho_even = np.zeros((2, n.size))
+    for m, radius in enumerate(tree.radii.sum(axis=1)):
+        _, first_leaf, node_of_leaf = np.unique(leaves >> (tree.depth - m), True, True)
+        rho += radius * np.bincount(cell_of_leaf[first_leaf], np.sqrt(np.bincount(node_of_leaf, leaf_visits)))
+        rho_even += radius * np.sqrt(np.bincount(cell_of_leaf[first_leaf]) * n)
+    gaps = np.abs((np.linspace(-B, B, tree.counts[0]) * (tree.counts[0] > 1))[:, None] - means)
+    cells = _in_cells(tree, B, n, gaps, variances, rho, rho_even)
+    return float(cells.sum() + y.size * tree.error * (2 * y.std() + tree.error))
+
+
+def _evenly(tree: Tree, T: int) -> float:
+    """ρ, when all the nodes of a level have the same number of visits."""
+    return sum(float(radii.sum()) * sqrt(2**m * T / tree.cells) for m, radii in enumerate(tree.radii))
+
+
+def _in_cells(tree: Tree, B: float, n: Any, gaps: Array, variance: Any, rho: Any, rho_even: Any) -> Array:
+    """The regret in each cell against the leaves' polynomials. `gaps` has δ, with a row for each constant term."""
+    G, higher, unit = steepest(tree, B), sum(tree.reaches[1:]), 8 * B * B
+    w, D = higher + tree.radii[1:].sum(), higher + tree.radii.sum()
+    slopes = np.minimum(2 * (D + np.sqrt(variance + gaps**2)), G)
+    behind = n * np.maximum(gaps + w - tree.radii[0, 0], 0) ** 2 + sqrt(log(2)) * (G * rho + slopes * rho_even)
+    together = -unit * np.logaddexp.reduce(-behind / unit, axis=0)
+    return np.asarray(unit * log(tree.starts) + np.minimum(together, 2 * G * sqrt(log(2)) * rho))

@@ -9,8 +9,7 @@ import numpy as np
 
 import arena
 from arena.engine import Script
-from arena.learners._chaining_bounds import simple_bound, steepest, worst_case
-from arena.learners.chaining import Chaining
+from arena.learners.chaining import Chaining, simple_bound, steepest, worst_case
 
 T = 10_000
 

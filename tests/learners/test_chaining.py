@@ -12,9 +12,7 @@ import arena
 from arena import CannotPlay, InputError
 from arena.comparators import Holder
 from arena.engine import Script
-from arena.learners._chaining_bounds import simple_bound
-from arena.learners._trees import balanced_tree
-from arena.learners.chaining import Chaining
+from arena.learners.chaining import Chaining, balanced_tree, simple_bound
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 VALUES = json.loads((REFERENCE / "values.json").read_text())
@@ -179,7 +177,7 @@ def test_outcomes_at_the_end_of_the_range_reach_half_of_the_bound_from_the_visit
 def test_a_tree_too_large_is_made_coarser_and_says_so():
     for smoothness, rounds in (0.51, 10**8), (6, 10**4), (20, 1000):
         bound = functools.partial(simple_bound, B=1.0, T=rounds)
-        tree = balanced_tree(Holder(smoothness), 1.0, rounds, bound)
+        tree = balanced_tree(Holder(smoothness), 1.0, rounds)
         assert tree.numbers <= 2**26 and tree.coarsened and bound(tree) < 4 * rounds
     assert "coarser" in arena.live("regression(smoothness=20)", "chaining").guarantees()[0].statement
 
