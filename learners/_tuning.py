@@ -55,6 +55,6 @@ def as_prior(prior: Sequence[float] | None, size: int) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def handicaps(prior: Array) -> Array:
-    """ln(1/prior), less its least entry. Over η, these are the totals whose exponential weights are the prior."""
-    return np.asarray(np.log(prior.max()) - np.log(prior))
+def prior_totals(prior: Array, eta: float) -> Array:
+    """The totals to start from, so that the weights ∝ exp(-eta · totals) are the prior."""
+    return np.asarray((np.log(prior.max()) - np.log(prior)) / eta)

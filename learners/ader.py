@@ -13,7 +13,7 @@ from arena.rules import Feedback, Game, Guarantee, Learner
 from ._descent import domain_of
 from ._experts import IN_RANGE, experts_of
 from ._needs import BOUNDED_DOMAIN
-from ._tuning import handicaps, known
+from ._tuning import known, prior_totals
 
 SOURCE = (
     "Zhang, Lu and Zhou, Adaptive online learning in dynamic environments (2018), Theorem 4; see docs/derivations.md"
@@ -43,7 +43,7 @@ class Ader(Learner):
         i = np.arange(1.0, ceil(log2(1 + 4 * game.rounds / 7) / 2) + 2)
         self.steps = 2 ** (i - 1) * self.D / self.G * sqrt(7 / (2 * game.rounds))
         self.rate = sqrt(2 / game.rounds) / (self.G * self.D)
-        self.totals, self.shares = handicaps(1 / (i * (i + 1))) / self.rate, np.zeros(i.size)
+        self.totals, self.shares = prior_totals(1 / (i * (i + 1)), self.rate), np.zeros(i.size)
         self.weights = self.region.centre(experts.size)
         self.points = np.tile(self.weights, (i.size, 1))
 

@@ -12,7 +12,7 @@ from arena.needs import NUMBERS, Need
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._experts import IN_RANGE, experts_of
-from ._tuning import Tuned, as_prior, at_most, handicaps, tuned
+from ._tuning import Tuned, as_prior, at_most, prior_totals, tuned
 
 SOURCE = "Vovk, Aggregating strategies (1990) and Competitive on-line statistics (2001); see docs/derivations.md"
 MIXABLE = "the loss is η-mixable (square loss: η ≤ 1/(2B²))"
@@ -43,7 +43,7 @@ class Aggregating(Learner):
         self.square = type(game.loss) is Square
         self.mixability = 1 / (2 * game.B**2) if self.square else 1.0
         self.eta = tuned("eta", self.eta, self.mixability)
-        self.totals, self.scratch = handicaps(self.weights) / self.eta, np.zeros(self.experts.size)
+        self.totals, self.scratch = prior_totals(self.weights, self.eta), np.zeros(self.experts.size)
         self.experts.softmin(self.totals, self.eta, self.weights)
 
     def predict(self, x: Array) -> Any:

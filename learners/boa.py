@@ -11,7 +11,7 @@ from arena.needs import GRADIENTS, SIMPLEX
 from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
 
 from ._experts import experts_of
-from ._tuning import Tuned, as_prior, at_most, handicaps, ln, tuned
+from ._tuning import Tuned, as_prior, at_most, ln, prior_totals, tuned
 
 SOURCE = "Wintenberger, Optimal learning with Bernstein online aggregation (2017); see docs/derivations.md"
 
@@ -39,7 +39,7 @@ class BOA(Learner):
         self.weights = as_prior(self.prior, experts.size)
         self.s, self.log_d = experts.spread, -log(self.weights.min())
         self.eta = tuned("eta", self.eta, min(sqrt(ln(experts.size) / game.rounds), 0.5) / self.s)
-        self.totals = handicaps(self.weights) / self.eta
+        self.totals = prior_totals(self.weights, self.eta)
         experts.softmin(self.totals, self.eta, self.weights)
 
     def predict(self, x: Array) -> Any:

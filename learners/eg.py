@@ -11,7 +11,7 @@ from arena.needs import GRADIENTS, SIMPLEX
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._experts import experts_of
-from ._tuning import Tuned, as_prior, handicaps, ln, tuned
+from ._tuning import Tuned, as_prior, ln, prior_totals, tuned
 
 ORABONA = "Orabona, Online Mirror Descent III (2019), section 1"
 HOEFFDING = "Hoeffding's lemma; see docs/derivations.md"
@@ -36,17 +36,17 @@ class EG(Learner):
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.experts = experts = experts_of(game, self.family, gradient_trick=True)
         self.weights = as_prior(self.prior, experts.size)
-        self.s, self.log_d = experts.spread, -log(self.weights.min())
+        self.s, self.log_d = experts.spread, -log(self.weights.min())  # ln d, if the prior is uniform
         self.eta = tuned("eta", self.eta, sqrt(8 * ln(experts.size) / game.rounds) / self.s)
-        self.totals = handicaps(self.weights) / self.eta
+        self.totals = prior_totals(self.weights, self.eta)
         experts.softmin(self.totals, self.eta, self.weights)
 
     def predict(self, x: Array) -> Any:
         return self.experts.mix(self.weights, x)
 
     def observe(self, feedback: Feedback) -> None:
-        charge(self.totals, self.experts.gradient(feedback))
-        self.experts.softmin(self.totals, self.eta, self.weights)
+        charge(self.totals, self.experts.gradient(feedback))  # totals += gradient
+        self.experts.softmin(self.totals, self.eta, self.weights)  # weights ∝ exp(-η · totals)
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
         mixes = Simplex(family=self.experts.family)

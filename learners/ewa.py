@@ -12,7 +12,7 @@ from arena.needs import GRADIENTS, SIMPLEX
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._experts import EXP_CONCAVE, IN_RANGE, experts_of
-from ._tuning import Tuned, as_prior, at_most, handicaps, ln, tuned
+from ._tuning import Tuned, as_prior, at_most, ln, prior_totals, tuned
 
 SLIDES = "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 6 and 7"
 HOEFFDING = "Hoeffding's lemma; see docs/derivations.md"
@@ -42,17 +42,17 @@ class EWA(Learner):
         if experts.linearised and not self.gradient_trick:
             raise CannotPlay("to play points it needs linear losses; eg takes any")
         self.weights = as_prior(self.prior, experts.size)
-        self.s, self.log_d = experts.spread, -log(self.weights.min())
+        self.s, self.log_d = experts.spread, -log(self.weights.min())  # ln d, if the prior is uniform
         self.eta = tuned("eta", self.eta, experts.exp_concavity or sqrt(8 * ln(experts.size) / game.rounds) / self.s)
-        self.totals = handicaps(self.weights) / self.eta
+        self.totals = prior_totals(self.weights, self.eta)
         experts.softmin(self.totals, self.eta, self.weights)
 
     def predict(self, x: Array) -> Any:
         return self.experts.mix(self.weights, x)
 
     def observe(self, feedback: Feedback) -> None:
-        charge(self.totals, self.experts.losses(feedback))
-        self.experts.softmin(self.totals, self.eta, self.weights)
+        charge(self.totals, self.experts.losses(feedback))  # totals += losses
+        self.experts.softmin(self.totals, self.eta, self.weights)  # weights ∝ exp(-η · totals)
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
         experts = self.experts

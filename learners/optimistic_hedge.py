@@ -9,7 +9,7 @@ from arena.kernels import Array, softmin
 from arena.needs import LINEAR, SIMPLEX
 from arena.rules import Feedback, Game, Guarantee, Learner
 
-from ._tuning import Tuned, as_prior, handicaps, ln, tuned
+from ._tuning import Tuned, as_prior, ln, prior_totals, tuned
 
 SOURCE = (
     "Rakhlin and Sridharan, Online learning with predictable sequences (2013); the constants are in docs/derivations.md"
@@ -34,7 +34,7 @@ class OptimisticHedge(Learner):
         self.weights, self.hints = as_prior(self.prior, game.dimension), game.hints
         self.s, self.log_d = game.spread, -log(self.weights.min())
         self.eta = tuned("eta", self.eta, sqrt(2 * ln(game.dimension) / game.rounds) / self.s)
-        self.totals, self.last = handicaps(self.weights) / self.eta, np.zeros(game.dimension)
+        self.totals, self.last = prior_totals(self.weights, self.eta), np.zeros(game.dimension)
 
     def predict(self, x: Array) -> Array:
         guess = x if self.hints else self.last

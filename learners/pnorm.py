@@ -53,7 +53,7 @@ class PNorm(Learner):
         self.q = max(2.0, 2 * log(experts.size)) if self.p is None else self.p / (self.p - 1)
         self.p = self.q / (self.q - 1)
         self.weights, self.theta = first_point(self.region, experts.size, self.initial), np.zeros(experts.size)
-        size = power_map(self.weights, self.p, self.theta)
+        size = power_map(self.weights, self.p, self.theta)  # θ = ∇½‖w‖_p², and the size is ‖w‖_p
         # The divergence is largest at a corner, ±e_k.
         self.R = max((1 + size * size) / 2 + float(np.abs(self.theta).max() if self.free else -self.theta.min()), 0.0)
         self.G, self.bounded = gradient_bound(experts, self.region, self.q)
@@ -64,11 +64,11 @@ class PNorm(Learner):
         return self.experts.combine(self.weights, x)
 
     def observe(self, feedback: Feedback) -> None:
-        add(self.theta, self.experts.gradient(feedback), -self.eta)
+        add(self.theta, self.experts.gradient(feedback), -self.eta)  # θ ← θ - ηg
         if self.free:
-            power_map(self.theta, self.q, self.weights)
+            power_map(self.theta, self.q, self.weights)  # w = ∇½‖θ‖_q²
         else:
-            lower_to_simplex(self.theta, self.q, self.weights)
+            lower_to_simplex(self.theta, self.q, self.weights)  # the same, once θ is lowered so that w sums to 1
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
         per_round, from_zero = self.eta * (self.q - 1) / 2 * self.G * self.G, not self.weights.any()
