@@ -35,6 +35,7 @@ class Experts:
 
     family: Family | None = None
     in_range = True  # whether the advice is known to stay in the game's range
+    exp_concavity = 0.0  # of the experts' losses
 
     def __init__(self, game: Game, size: int, linearised: bool) -> None:
         self.game, self.size, self.linearised = game, size, linearised
@@ -94,18 +95,10 @@ class Experts:
         return self.game.gradient_bound(q)
 
     @property
-    def gradient_spread(self) -> float:
-        least, most = self.game.slope_range
-        return most - least
-
-    @property
     def spread(self) -> float:
         """s: the most by which two experts' losses differ in a round."""
-        return self.game.spread if self.game.forecasting and not self.linearised else self.gradient_spread
-
-    @property
-    def exp_concavity(self) -> float:
-        return self.game.exp_concavity if self.game.forecasting and not self.linearised else 0.0
+        least, most = self.game.slope_range
+        return most - least
 
     @property
     def comparators(self) -> Finite | Simplex:
@@ -153,6 +146,7 @@ class Forecasters(Experts):
     def __init__(self, game: Game, size: int, linearised: bool) -> None:
         super().__init__(game, size, linearised)
         self.loss, self.middle, self.forecasts = game.loss, game.middle, np.zeros(size)
+        self.exp_concavity = 0.0 if linearised else game.exp_concavity
         self.floor, self.ceiling, self.worst = -math.inf, math.inf, math.inf
         if game.loss.may_be_infinite:
             self.worst = 1e100  # stands for an infinite loss, so that totals can still be subtracted
@@ -201,8 +195,8 @@ class Forecasters(Experts):
         return float(max(map(abs, self.game.slope_range)) * self.game.B * self.size ** (1 / q))
 
     @property
-    def gradient_spread(self) -> float:
-        return 2 * self.gradient_bound(math.inf)
+    def spread(self) -> float:
+        return 2 * self.gradient_bound(math.inf) if self.linearised else self.game.spread
 
 
 @compiled

@@ -12,8 +12,8 @@ from arena.needs import FEATURES, GRADIENTS
 from arena.rules import Feedback, Game, Guarantee, Learner
 from arena.rules.parameters import whole
 
-from ._lines import line_for
 from ._needs import ANY_NUMBER, INTERVAL, either, holder_class
+from ._ranges import range_of
 from ._tuning import known
 
 SOURCE = (
@@ -40,15 +40,15 @@ class ChainingTree(Learner):
     depth: int | None = None
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.line = line = line_for(game)
-        self.middle, B = (line.low + line.high) / 2, (line.high - line.low) / 2
+        self.range = numbers = range_of(game)
+        self.middle, B = (numbers.low + numbers.high) / 2, (numbers.high - numbers.low) / 2
         self.radii, self.error = np.array([B]), 0.0
         if game.forecasting:
             default = math.ceil(math.log2(game.rounds) / game.x_size - ROUNDING)
             depth = whole(default if self.depth is None else self.depth, "depth", 0, MAX_DEPTH)
             changes = [_change(holder_class(game), B, 0.5 ** (level + 1)) for level in range(depth + 1)]
             self.radii, self.error = np.array([B, *changes[1:]]), changes[-1]
-        self.G = known(line.steepest(float(self.radii[1:].sum()))) or 1.0
+        self.G = known(numbers.steepest(float(self.radii[1:].sum()))) or 1.0
 
         # A cube is halved one axis at a time, and a half is made when a round first learns in it.
         splits, shared = game.x_size * (self.radii.size - 1), game.rounds.bit_length()
@@ -77,7 +77,7 @@ class ChainingTree(Learner):
         return self.middle + forecast
 
     def observe(self, feedback: Feedback) -> None:
-        node, slope = 1, self.line.slope(feedback)
+        node, slope = 1, self.range.slope(feedback)
         for level in range(self.radii.size):
             node = self.child(node, feedback.x, level, True) if level else node
             if node:  # played live past its horizon, the tree may be full

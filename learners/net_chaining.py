@@ -15,8 +15,8 @@ from arena.needs import GRADIENTS, NUMBERS
 from arena.rules import Game, Guarantee, Learner
 from arena.rules.parameters import whole
 
-from ._lines import Line, line_for
 from ._needs import ANY_NUMBER
+from ._ranges import Range, range_of
 
 SOURCE = (
     "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 2; "
@@ -45,7 +45,7 @@ class NetChaining(Learner):
     depth: int | None = None
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.line = line_for(game)
+        self.range = range_of(game)
         chain, self.nets = self._chain(game).build()
         links = chain.links(self.nets)
         counts = [level.shape[1] for level in links]
@@ -61,7 +61,7 @@ class NetChaining(Learner):
     def consult(self, x: Array) -> tuple[Array, Array]:
         """Each start's forecast at x, and each link's value there."""
         if self.consulted is None or self.consulted[0] != x.tobytes():
-            values = np.hstack([net.tabulate(x[None])[0] for net in self.nets]).clip(self.line.low, self.line.high)
+            values = np.hstack([net.tabulate(x[None])[0] for net in self.nets]).clip(self.range.low, self.range.high)
             links = (values[self.fine] - values[self.coarse]).clip(-self.reaches, self.reaches)
             forecasts = values[: self.totals.size] + _mix_links(self.gradients, self.edges, self.rates, links)
             self.consulted = x.tobytes(), forecasts, links
@@ -85,8 +85,8 @@ class NetChaining(Learner):
             self.bound,
             statement=f"{starts}√(2T) Σ 3Gγ 2⁻ᵏ √(ln N_k), plus T times the last net's radius times the loss's slope",
             source=SOURCE,
-            against=self.line.against,
-            hypotheses=self.line.may_clip(self.nets[-1]),
+            against=self.range.against,
+            hypotheses=self.range.may_clip(self.nets[-1]),
         )
         yield by_levels
         statement = f"{starts}12G √T ∫ √(ln N(ε)) dε from γ/2ᴷ⁺¹ to γ/2, plus the same last term"
@@ -95,8 +95,8 @@ class NetChaining(Learner):
     def _chain(self, game: Game) -> "Chain":
         depth = None if self.depth is None else whole(self.depth, "depth", 1, MAX_DEPTH)
         if self.gamma is None:
-            radii = self.line.radii() if has_starts(game) else [game.B]
-            chains = [Chain.of(game, self.line, gamma, depth) for gamma in radii]
+            radii = self.range.radii() if has_starts(game) else [game.B]
+            chains = [Chain.of(game, self.range, gamma, depth) for gamma in radii]
             if quick := [chain for chain in chains if chain.numbers <= (QUICK if depth is None else MAX_NUMBERS)]:
                 return min(quick, key=lambda chain: _by_levels(chain, chain.pairs))
             return min(chains, key=lambda chain: chain.numbers)
@@ -104,7 +104,7 @@ class NetChaining(Learner):
             raise InputError("gamma is for the square loss; under any other it is B")
         if not math.ulp(game.B) < self.gamma <= game.B:
             raise InputError(f"gamma must be above 0 and at most B = {game.B:g}, not {self.gamma}")
-        return Chain.of(game, self.line, self.gamma, depth)
+        return Chain.of(game, self.range, self.gamma, depth)
 
 
 @attrs.frozen(eq=False)
@@ -112,18 +112,18 @@ class Chain:
     """Net k has a radius of at most γ/2ᵏ. A link joins a function of net k to one of net k - 1 that may be near it."""
 
     game: Game
-    line: Line
+    range: Range
     gamma: float
     nets: tuple[Net, ...]
 
     @classmethod
-    def of(cls, game: Game, line: Line, gamma: float, depth: int | None) -> "Chain":
+    def of(cls, game: Game, numbers: Range, gamma: float, depth: int | None) -> "Chain":
         """Without a depth, it goes down to the radius B/T, or as near as is quick."""
         middle = Net(1, game.B, lambda: Constants(np.array([game.middle])))
-        chain = cls(game, line, gamma, (line.against.net(game, gamma) if has_starts(game) else middle,))
+        chain = cls(game, numbers, gamma, (numbers.against.net(game, gamma) if has_starts(game) else middle,))
         deepest = max(math.ceil(math.log2(gamma * game.rounds / game.B) - 1e-9), 1) if depth is None else depth
         while chain.depth < deepest and chain.nets[-1].radius > 0:
-            deeper = attrs.evolve(chain, nets=(*chain.nets, line.against.net(game, gamma / 2 ** len(chain.nets))))
+            deeper = attrs.evolve(chain, nets=(*chain.nets, numbers.against.net(game, gamma / 2 ** len(chain.nets))))
             if depth is None and chain.depth > 0 and deeper.numbers > QUICK:
                 break
             chain = deeper
@@ -150,7 +150,7 @@ class Chain:
     @property
     def slope(self) -> float:
         """A bound on the loss's slope at a start plus a link from each level."""
-        return 10 * self.game.B if has_starts(self.game) else self.line.steepest(2 * self.game.B) or 1.0
+        return 10 * self.game.B if has_starts(self.game) else self.range.steepest(2 * self.game.B) or 1.0
 
     def build(self) -> tuple["Chain", list[Family]]:
         """The chain with its nets' true sizes, and their functions."""
@@ -205,7 +205,7 @@ def _by_entropy(chain: Chain) -> float:
 
 def _at_the_ends(chain: Chain) -> float:
     """What it costs to mix the first net, and to stop at the last."""
-    return 50 * chain.game.B**2 * math.log(chain.nets[0].size) + chain.line.approximation(chain.nets[-1].radius)
+    return 50 * chain.game.B**2 * math.log(chain.nets[0].size) + chain.range.approximation(chain.nets[-1].radius)
 
 
 @kernel

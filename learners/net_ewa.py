@@ -13,8 +13,8 @@ from arena.needs import GRADIENTS, NUMBERS
 from arena.rules import Feedback, Game, Guarantee, Learner
 from arena.rules.parameters import one_of
 
-from ._lines import line_for
 from ._needs import ANY_OUTCOME, INTERVAL, either
+from ._ranges import range_of
 from ._tuning import Tuned, at_most, ln, positive, tuned
 
 SOURCE = "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 9 to 11"
@@ -38,11 +38,11 @@ class NetEWA(Learner):
     tuning: str = attrs.field(default="paper", validator=one_of("paper", "refined"))
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.line = line_for(game)
+        self.range = range_of(game)
         if self.radius is None:
             net = self._best_net(game)
         else:
-            net = self.line.against.cell_net(game, positive("radius", self.radius))
+            net = self.range.against.cell_net(game, positive("radius", self.radius))
         must_fit(_described(net, game), _numbers(net, game), "use a larger radius, or a smaller class")
         self.members, self.cells = net.family(), net.cells
         net = attrs.evolve(net, size=self.members.size)
@@ -58,7 +58,7 @@ class NetEWA(Learner):
             known = known and self.advised_at[k] == x[k]
         if not known:
             self.members.advise(x, self.advice)
-            self.line.clip(self.advice)
+            self.range.clip(self.advice)
             put(self.advised_at, x)
             self.has_advice = True
         return self.totals[cell_of(x, self.cells)]  # type: ignore[no-any-return]
@@ -69,41 +69,38 @@ class NetEWA(Learner):
 
     def observe(self, feedback: Feedback) -> None:
         totals = self.consult(feedback.x)
-        self.line.score(self.advice, feedback, self.scratch)
+        self.range.score(self.advice, feedback, self.scratch)
         charge(totals, self.scratch)
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        mixing = "A ln(N)/η" if self._concave(self.eta) else "A ln(N)/η + η s² T/8"
+        mixing = "A ln(N)/η" if at_most(self.eta, game.exp_concavity) else "A ln(N)/η + η s² T/8"
         yield Guarantee(
             "net",
             self.bound,
             statement=f"{mixing} + GεT, for A cells of N functions, a radius ε and a loss of slope at most G",
             source=SOURCE,
-            against=self.line.against,
-            hypotheses=self.line.may_clip(self.members),
+            against=self.range.against,
+            hypotheses=self.range.may_clip(self.members),
         )
-
-    def _concave(self, rate: float) -> bool:
-        return at_most(rate, self.line.concavity)
 
     def _rate(self, net: Net, game: Game) -> float:
         slow = math.sqrt(8 * ln(net.size) / game.rounds * power(net.cells, game.dimension)) / (game.spread or 1.0)
-        return tuned("eta", self.eta, self.line.concavity or slow)
+        return tuned("eta", self.eta, game.exp_concavity or slow)
 
     def _bound(self, net: Net, game: Game) -> float:
         rate = self._rate(net, game)
-        unstable = 0.0 if self._concave(rate) else rate * game.spread * game.spread * game.rounds / 8
+        unstable = 0.0 if at_most(rate, game.exp_concavity) else rate * game.spread * game.spread * game.rounds / 8
         mixing = power(net.cells, game.dimension) * math.log(net.size) / rate + unstable if net.size > 1 else 0.0
-        return mixing + self.line.approximation(net.radius)
+        return mixing + self.range.approximation(net.radius)
 
     def _order(self, net: Net, game: Game) -> float:
         """The bound without its constants, and without the logarithm that cells cost."""
         entropy = power(net.cells, game.dimension) + math.log(net.size)
-        mixing = entropy if self.line.concavity else math.sqrt(entropy) * math.sqrt(game.rounds)
-        return float(mixing + game.rounds * net.radius * 2 / (self.line.high - self.line.low))
+        mixing = entropy if game.exp_concavity else math.sqrt(entropy) * math.sqrt(game.rounds)
+        return float(mixing + game.rounds * net.radius * 2 / (self.range.high - self.range.low))
 
     def _best_net(self, game: Game) -> Net:
-        nets = [self.line.against.cell_net(game, radius) for radius in self.line.radii()]
+        nets = [self.range.against.cell_net(game, radius) for radius in self.range.radii()]
         cost = self._order if self.tuning == "paper" else self._bound
         nets.sort(key=lambda net: cost(net, game))
         quick = (net for net in nets if (net.size <= QUICK or net.radius == 0) and _numbers(net, game) <= MAX_NUMBERS)

@@ -13,8 +13,8 @@ from arena.needs import GRADIENTS
 from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
 from arena.rules.parameters import MAX_D
 
-from ._lines import line_for
 from ._needs import INTERVAL
+from ._ranges import range_of
 from ._tuning import Tuned, ln, positive, tuned
 from .exp3 import SOURCE
 
@@ -36,9 +36,9 @@ class NetExp3(Learner):
     losses: tuple[float, float] | None = None
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.line, self.rng = line_for(game), rng
+        self.range, self.rng = range_of(game), rng
         self.least, self.most = self._loss_range(game)
-        radii = self.line.radii() if self.radius is None else [positive("radius", self.radius)]
+        radii = self.range.radii() if self.radius is None else [positive("radius", self.radius)]
         net = min((game.domain.net(game, radius) for radius in radii), key=lambda net: self._bound(net, game))
         if net.size > MAX_D:
             size = figure(net.size)
@@ -57,7 +57,7 @@ class NetExp3(Learner):
         return float(self.points[drawn])
 
     def observe(self, feedback: Feedback) -> None:
-        share = (feedback.prediction[0] - self.line.low) / (self.line.high - self.line.low)
+        share = (feedback.prediction[0] - self.range.low) / (self.range.high - self.range.low)
         arm = min(int(share * self.points.size), self.points.size - 1)
         chance = max(self.chances[arm], 1e-100)  # if the feedback is late, it may have fallen to 0
         self.totals[arm] += (feedback.loss - self.least) / chance
@@ -82,14 +82,14 @@ class NetExp3(Learner):
     def _bound(self, net: Net, game: Game) -> float:
         N, eta, s = net.size, self._rate(net, game), self.most - self.least
         learning = log(N) / eta + eta * s * s * game.rounds * N / 2 if N > 1 else 0.0
-        return learning + self.line.approximation(net.radius)
+        return learning + self.range.approximation(net.radius)
 
     def _loss_range(self, game: Game) -> tuple[float, float]:
         if self.losses is not None:
             if len(self.losses) != 2 or not -np.inf < self.losses[0] < self.losses[1] < np.inf:
                 raise InputError(f"losses must be two finite numbers, the lesser first, not {list(self.losses)}")
             return self.losses
-        ends, outcomes = np.meshgrid([self.line.low, self.line.high], [game.low, game.high])
+        ends, outcomes = np.meshgrid([self.range.low, self.range.high], [game.low, game.high])
         corners = game.losses(ends.reshape(4, 1), outcomes.reshape(4, 1))
         if not (isinstance(game.loss, Linear) or getattr(game.loss, "never_negative", False)):
             raise CannotPlay("it must be told the least and the greatest loss, as in net_exp3(losses=[-1, 1])")

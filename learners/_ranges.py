@@ -13,16 +13,13 @@ from ._tuning import known
 
 
 @compiled
-class Line:
-    """The range of a forecasting game."""
+class Range:
+    """The outcomes' range when forecasting, and otherwise the domain."""
 
     def __init__(self, game: Game) -> None:
-        self.game, self.low, self.high = game, game.low, game.high
-        self.against = game.comparators
-        self.concavity = game.exp_concavity
-        outcomes = np.linspace(game.low, game.high, 33)
-        slopes = game.loss.slopes(np.array([[game.low], [game.high]]), outcomes)
-        self.clipping_helps = bool(slopes[0].max() <= 0 <= slopes[1].min())
+        self.game, self.against = game, game.comparators if game.forecasting else game.domain
+        self.low, self.high = (game.low, game.high) if game.forecasting else game.domain.extent()
+        self.clipping_helps = not game.forecasting or _clipping_helps(game)
 
     def steepest(self, margin: float = 0.0) -> float:
         """A bound on the loss's slope, for predictions up to `margin` outside [low, high]."""
@@ -59,14 +56,8 @@ class Line:
 
 
 @compiled
-class Interval(Line):
-    """The domain of a game of points, in one dimension."""
-
-    def __init__(self, game: Game) -> None:
-        self.game, self.low, self.high = game, *game.domain.extent()
-        self.against = game.domain
-        self.concavity = game.exp_concavity
-        self.clipping_helps = True  # there is nothing to clip
+class Interval(Range):
+    """In a game of points, each number is a point with one coordinate."""
 
     def score(self, predictions: Array, feedback: Feedback, out: Array) -> None:
         loss, y = self.game.point_loss, feedback.y
@@ -77,7 +68,12 @@ class Interval(Line):
         return feedback.gradient[0]
 
 
-def line_for(game: Game) -> Line:
-    line = Line(game) if game.forecasting else Interval(game)
-    known(line.steepest())
-    return line
+def _clipping_helps(game: Game) -> bool:
+    slopes = game.loss.slopes(np.array([[game.low], [game.high]]), np.linspace(game.low, game.high, 33))
+    return bool(slopes[0].max() <= 0 <= slopes[1].min())
+
+
+def range_of(game: Game) -> Range:
+    numbers = Range(game) if game.forecasting else Interval(game)
+    known(numbers.steepest())
+    return numbers
