@@ -9,26 +9,19 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels import Array, compiled
-from .blame import blaming
+from .base import BaseLoss, blaming
 
 
-class Loss:
+class Loss(BaseLoss):
     """A loss of a predicted number. A subclass gives `value` and, if it is convex in the prediction, `slope`.
 
     In a game of points it is summed over the coordinates. The bounds below look at the ends of the range, which is
     right for a loss that is also convex in y and whose slope is monotone in y. Override them for any other.
     """
 
-    convex: ClassVar[bool] = True  # it counts only if there is a slope
-    never_negative: ClassVar[bool] = False
-    may_be_infinite: ClassVar[bool] = False  # otherwise an infinite value is taken for an overflow, which is an error
-
     @property
     def has_gradient(self) -> bool:
         return type(self).slope is not Loss.slope
-
-    def check(self, low: float, high: float) -> None:
-        """Raises `InputError` if the loss makes no sense for outcomes in this range."""
 
     def value(self, prediction: Any, y: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} has no value(prediction, y)")
@@ -59,14 +52,6 @@ class Loss:
     def spread(self, low: float, high: float) -> float:
         """The most by which two predictions' losses differ, with both and the outcome in [low, high]."""
         return self.steepest((low, high), (low, high)) * (high - low)
-
-    def exp_concavity(self, low: float, high: float) -> float:
-        """The largest known η for which exp(-η loss) is concave in the prediction on this range."""
-        return 0.0
-
-    def strong_convexity(self) -> float:
-        """A lower bound on the second derivative in the prediction."""
-        return 0.0
 
 
 class _Elementwise(Loss):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels import Array, compiled, dot, put
-from .blame import blaming
+from .base import BaseLoss, blaming
 from .numbers import Linear, Loss
 
 
@@ -19,22 +19,12 @@ def _rounds(points: Array, y: Array) -> Iterator[tuple[Array, Array]]:
     return zip(*(np.broadcast_to(rows, (*count, rows.shape[-1])) for rows in (points, y)), strict=True)
 
 
-class PointLoss:
-    """A loss of the point played. A subclass gives `value` and, if it is convex in the point, `gradient`.
-
-    Learners tune themselves by `slope_range`, `exp_concavity` and `strong_convexity`, which by default promise nothing.
-    """
-
-    convex: ClassVar[bool] = True  # it counts only if there is a gradient
-    never_negative: ClassVar[bool] = False
-    may_be_infinite: ClassVar[bool] = False  # otherwise an infinite value is taken for an overflow, which is an error
+class PointLoss(BaseLoss):
+    """A loss of the point played. A subclass gives `value` and, if it is convex in the point, `gradient`."""
 
     @property
     def has_gradient(self) -> bool:
         return type(self).gradient is not PointLoss.gradient
-
-    def check(self, low: float, high: float) -> None:
-        """Raises `InputError` if the loss makes no sense for outcomes whose entries lie in this range."""
 
     def value(self, point: Array, y: Array) -> float:
         raise NotImplementedError(f"{type(self).__name__} has no value(point, y)")
@@ -43,16 +33,8 @@ class PointLoss:
         raise NotImplementedError("the game's loss has no gradient: write it as a PointLoss with gradient(point, y)")
 
     def slope_range(self, predictions: tuple[float, float], y: tuple[float, float]) -> tuple[float, float]:
-        """Bounds on a gradient's entries, when the point's entries and y's lie in these ranges."""
+        """Bounds on a gradient's entries, when the point's entries and y's lie in these ranges. By default, none."""
         return -math.inf, math.inf
-
-    def exp_concavity(self, low: float, high: float) -> float:
-        """The largest known η for which exp(-η loss) is concave, when the point's entries and y's lie in this range."""
-        return 0.0
-
-    def strong_convexity(self) -> float:
-        """A lower bound on the second derivative along any unit vector."""
-        return 0.0
 
     def values(self, points: Array, y: Array) -> Array:
         """The loss of each round, from a row of y for each. `points` has a row for each too, or is one point."""
