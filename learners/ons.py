@@ -42,13 +42,11 @@ class ONS(Learner):
         return self.weights
 
     def observe(self, feedback: Feedback) -> None:
-        from arena.comparators.solvers.programs import nearest_in_norm
-
         gradient = self.gamma * self.D * feedback.gradient
         self.hessian += np.outer(gradient, gradient)
         point = self.weights - self.D * np.linalg.solve(self.hessian, gradient)
-        if not self.domain.contains(point):
-            point = nearest_in_norm(self.domain, point, self.hessian)
+        if not self.domain.contains(point) and (form := self.domain.conic_form(point.size)):
+            point = form.nearest(point, self.hessian)
         self.domain.project(point, self.weights)
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:

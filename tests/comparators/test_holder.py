@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.polynomial import Polynomial
 
-from arena.comparators import Holder, Lipschitz
+from arena.comparators import Holder, Lipschitz, conic_form
 from arena.comparators.solvers import conic, flows, splines
 from arena.games.regression import Regression
 from arena.kernels.jit import compiling
@@ -208,8 +208,10 @@ def test_a_failing_solver_gives_no_false_smooth_answer(request, monkeypatch, fau
     true = cls.best(game, x[:, None], y)
     if fault == "lying":
         request.getfixturevalue("lying_solver")
+    elif fault == "starved":
+        monkeypatch.setattr(conic_form, "MAX_ITERATIONS", 4)
     else:
-        monkeypatch.setattr(conic, "MAX_ITERATIONS" if fault == "starved" else "MAX_ROWS", 4)
+        monkeypatch.setattr(conic, "MAX_ROWS", 4)
     best = cls.best(game, x[:, None], y)
     assert_smooth(cls, game, best.member.predictions)
     assert best.lower <= true.upper and true.lower <= best.upper

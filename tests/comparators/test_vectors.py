@@ -15,6 +15,7 @@ from arena.comparators import (
     Simplex,
     Sparse,
     Table,
+    conic_form,
 )
 from arena.comparators.classes import sparse
 from arena.comparators.solvers import conic, cuts, programs, unbounded
@@ -125,7 +126,7 @@ def test_agrees_with_scipy(oracles, name, kind, scale):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("iterations", [0, 3])
 def test_a_starved_solver_widens_the_interval(oracles, monkeypatch, kind, iterations):
-    monkeypatch.setattr(conic, "MAX_ITERATIONS", iterations)
+    monkeypatch.setattr(conic_form, "MAX_ITERATIONS", iterations)
     monkeypatch.setattr(cuts.Objective, "affordable", lambda self, steps: 1)
     gaps = []
     for seed, loss in enumerate(["square", "absolute", "pinball", "huber"]):

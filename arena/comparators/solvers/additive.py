@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from ...kernels import Array
+from ..conic_form import Region
 from ..rounding import EPS, sum_below
 from ..setting import Setting
-from .conic import Fit, Region
+from .conic import Fit
 
 KNOTS = 384  # of all the coordinates together; four times as many when a verdict is at stake
 

@@ -1,56 +1,19 @@
-"""Problems for Clarabel. Nothing that it returns is trusted: callers repair its points and evaluate its duals."""
+"""Fits a linear model in a region, under any convex loss, as a conic program."""
 
 from typing import Any
 
 import attrs
-import clarabel
 import numpy as np
 from scipy import sparse
 
 from ...kernels import Array
 from ...losses import Linear, Loss, Square
+from ..conic_form import Region
 from ..rounding import EPS, sum_below
 from .lines import Lines, has_kink, kink_slopes
 
-MAX_ITERATIONS = 100
 MAX_ROWS = 2**15  # beyond this, a loss with kinks is fitted on some of the rounds
 MAX_TANGENTS = 2**16
-
-
-@attrs.frozen(eq=False)
-class Region:
-    """The v for which limits - matrix @ v has `equalities` zeros, then is at least 0 (if `round`, in a cone)."""
-
-    matrix: Any
-    limits: Array
-    equalities: int = 0
-    round: bool = False
-
-    def solve(self, quadratic: Any, linear: Array, rows: Any = None, limits: Any = ()) -> tuple[Array, Array, Array]:
-        """Minimises ½ wᵀ quadratic w + linearᵀw, where w starts with v and rows @ w ≤ limits.
-
-        Returns w, the region's multipliers and those of the rows.
-        """
-        size, own = len(linear), len(self.limits)
-        matrix: Any = sparse.coo_array(self.matrix)
-        square: Any = sparse.coo_array((size, size) if quadratic is None else quadratic)
-        matrix.resize((own, size))
-        square.resize((size, size))
-        cone = clarabel.SecondOrderConeT if self.round else clarabel.NonnegativeConeT
-        cones = [
-            clarabel.ZeroConeT(self.equalities),
-            cone(own - self.equalities),
-            clarabel.NonnegativeConeT(len(limits)),
-        ]
-        settings = clarabel.DefaultSettings()
-        settings.verbose, settings.max_iter, settings.max_threads = False, MAX_ITERATIONS, 1
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
-        matrix = sparse.csc_array(matrix if rows is None else sparse.vstack([matrix, sparse.coo_array(rows)]))
-        solution = clarabel.DefaultSolver(
-            sparse.triu(square, format="csc"), linear, matrix, np.concatenate([self.limits, limits]), cones, settings
-        ).solve()
-        point, duals = (np.clip(np.nan_to_num(part), -1e30, 1e30) for part in (solution.x, solution.z))
-        return point, duals[:own], np.maximum(duals[own:], 0.0)
 
 
 @attrs.frozen(eq=False)

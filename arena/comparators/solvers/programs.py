@@ -1,38 +1,22 @@
 """Conic programs over the built-in domains. Each narrows a bracket, by points and cuts that the bracket checks."""
 
+import attrs
 import numpy as np
 from scipy import sparse
 
-from ...kernels import Array
 from ...losses import Square
 from ..conic_form import ConicForm
-from ..linear import ConvexSet
 from ..rounding import GAP, settled, typical
-from .conic import MAX_ROWS, Fit, Region
+from .conic import MAX_ROWS, Fit
 from .cuts import Bracket, Cut
 
 MAX_SIZE = 2000
 MAX_WORK = 10**9  # entries of the design · its columns
 
 
-def _region(form: ConicForm) -> Region:
-    return Region(sparse.csr_array(form.matrix), form.limits, form.equalities, form.round)
-
-
 def _conic_form(bracket: Bracket) -> ConicForm | None:
     size = bracket.objective.size
     return bracket.domain.conic_form(size) if size <= MAX_SIZE else None
-
-
-def nearest_in_norm(domain: ConvexSet, point: Array, matrix: Array) -> Array:
-    """The u of the domain with the least (u - point)ᵀ matrix (u - point), to the solver's precision."""
-    form = domain.conic_form(point.size)
-    assert form is not None
-    scaled = matrix / matrix.max()
-    pull = np.append(scaled @ (form.origin - point) / form.unit, np.zeros(form.spare))
-    nearest = form.point(_region(form).solve(scaled, pull)[0])
-    domain.project(nearest, nearest)
-    return nearest
 
 
 def solve_program(bracket: Bracket) -> None:
@@ -50,7 +34,7 @@ def solve_program(bracket: Bracket) -> None:
     # The solver sees columns of one size, so that an outlier's small weight is found to full precision.
     shrink = reach / np.maximum(np.sqrt((design**2).sum(axis=0) / rows), reach)
     scaling = sparse.diags_array(shrink)
-    region = Region(sparse.csr_array(form.matrix) @ scaling, form.limits, form.equalities, form.round)
+    region = attrs.evolve(form, matrix=sparse.csr_array(form.matrix) @ scaling)
     solution, lines, _ = Fit(loss, design @ scaling, targets, 0.0, reach).solve(region, abs(design).sum(axis=1))
     point = bracket.nearest(form.point(solution * shrink))
     bracket.visit(point)
@@ -64,7 +48,6 @@ def cut_planes(bracket: Bracket, cuts: list[Cut], steps: int, threshold: float |
     if form is None:
         return
     size, width = len(form.origin), len(form.origin) + form.spare
-    region = _region(form)
     for _ in range(steps):
         if settled(bracket.lower, bracket.upper, threshold, GAP):
             return
@@ -77,11 +60,11 @@ def cut_planes(bracket: Bracket, cuts: list[Cut], steps: int, threshold: float |
         if not (np.isfinite(rows).all() and np.isfinite(limits).all()):
             return
         lifted = np.column_stack([rows, -np.ones(len(cuts))])
-        lowest, _, weights = region.solve(None, np.eye(1, width + 1, width)[0], lifted, limits)
+        lowest, _, weights = form.solve(None, np.eye(1, width + 1, width)[0], lifted, limits)
         bracket.certify(Cut.mix(cuts, weights))
         if bracket.upper + lowest[-1] * scale >= bracket.upper - 1e-14 * abs(bracket.upper):
             return
         pull = np.append(-here, np.zeros(form.spare))
-        nearest, _, held = region.solve(sparse.eye_array(size), pull, rows, limits + 0.5 * lowest[-1])
+        nearest, _, held = form.solve(sparse.eye_array(size), pull, rows, limits + 0.5 * lowest[-1])
         keep = np.sort(np.argsort(weights + held / (held.sum() or 1.0))[-(4 * size + 20) :])
         cuts = [cuts[k] for k in keep] + [bracket.visit(bracket.nearest(form.point(nearest)))[1]]

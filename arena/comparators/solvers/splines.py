@@ -14,10 +14,11 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 
 from ...kernels import Array
+from ..conic_form import Region
 from ..rounding import EPS, straddles
 from ..setting import Setting
 from .cones import Cones
-from .conic import Fit, Region
+from .conic import Fit
 
 MIN_CELLS, MAX_CELLS = 32, 1024
 MAX_ROUGH_CELLS = 192  # when α < 1, every pair of cells has a constraint

@@ -8,8 +8,9 @@ from scipy import optimize, sparse
 
 from ...kernels import Array
 from ...losses import Linear
+from ..conic_form import Region
 from ..rounding import EFFORT, GAP, settled, straddles, sum_below, typical
-from .conic import MAX_ROWS, Fit, Region
+from .conic import MAX_ROWS, Fit
 from .cuts import Cut, Objective
 from .lines import has_formula, has_kink, kink_slopes
 from .programs import MAX_SIZE, MAX_WORK
