@@ -20,6 +20,12 @@ def sum_below(*terms: Array | float) -> float:
     return math.fsum(math.fsum(np.ravel(part).data) for part in terms) - 8 * EPS * size
 
 
+def least_total(losses: Array, rounds: int) -> tuple[int, float]:
+    """Which column of losses has the least sum, and a lower bound on every column's. A loss may be infinite."""
+    totals, sizes = losses.sum(axis=0), np.abs(np.nan_to_num(losses, posinf=0.0)).sum(axis=0)
+    return int(totals.argmin()), float((totals - (rounds + 4) * EPS * sizes).min())
+
+
 def typical(*parts: Array) -> float:
     """A size that an outlier doesn't move."""
     sizes = np.abs(np.concatenate([np.ravel(part) for part in parts]))

@@ -42,19 +42,14 @@ class Blocks(ComparatorClass):
             for block in reversed(range(self.m)):
                 start = starts[end - 1, block] if end else 0
                 experts[start:end], end = losses[start:end].sum(axis=0).argmin(), start
-        predictions = self._follow(game, x, experts)
+        predictions = Finite(self.family).follow(game, x, experts)
         return certified(Comparator(self._name(experts), predictions, game.losses(predictions, y)), lower)
 
     def sample(self, game: Setting, x: Array, rng: np.random.Generator) -> Array:
         blocks = min(self.m, len(x))
         switches = np.sort(rng.choice(len(x), blocks - 1, replace=False))
         experts = rng.integers(Finite(self.family).size(game), size=blocks)
-        return self._follow(game, x, experts[np.searchsorted(switches, np.arange(len(x)))])
-
-    def _follow(self, game: Setting, x: Array, experts: NDArray[np.int64]) -> Array:
-        if game.forecasting:
-            return np.asarray(Finite(self.family).advice(x)[np.arange(len(x)), experts])
-        return np.asarray(experts[:, None] == np.arange(game.dimension), float)
+        return Finite(self.family).follow(game, x, experts[np.searchsorted(switches, np.arange(len(x)))])
 
     def _name(self, experts: NDArray[np.int64]) -> str:
         switches, name = np.flatnonzero(np.diff(experts)) + 1, Finite(self.family).name

@@ -2,6 +2,7 @@
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...kernels import Array
@@ -10,6 +11,7 @@ from ..base import Best, Comparator, ComparatorClass
 from ..families import Family
 from ..nets.linear import finite_net
 from ..nets.net import Net
+from ..rounding import least_total
 from ..setting import Setting
 
 
@@ -49,18 +51,17 @@ class Finite(ComparatorClass):
         return f"{'expert' if self.family is None else 'function'} {k + 1}"
 
     def best(self, game: Setting, x: Array, y: Array, threshold: float | None = None) -> Best:
-        losses = self.losses(game, x, y)
-        totals = losses.sum(axis=0)
-        rounding = (len(y) + 4) * np.finfo(float).eps * np.abs(np.nan_to_num(losses, posinf=0.0)).sum(axis=0)
-        return Best(self.member(game, int(totals.argmin()), x, y), float((totals - rounding).min()))
+        leader, lower = least_total(self.losses(game, x, y), len(y))
+        return Best(self.member(game, leader, x, y), lower)
 
     def net(self, game: Setting, radius: float) -> Net:
         return finite_net(game, self.family)
 
     def sample(self, game: Setting, x: Array, rng: np.random.Generator) -> Array:
-        k = int(rng.integers(self.size(game)))
-        return (
-            self.advice(x)[:, k]
-            if game.forecasting
-            else np.tile(np.arange(game.dimension) == k, (len(x), 1)).astype(float)
-        )
+        return self.follow(game, x, np.full(len(x), rng.integers(self.size(game))))
+
+    def follow(self, game: Setting, x: Array, experts: NDArray[np.int64]) -> Array:
+        """The predictions of these experts, one for each round."""
+        if game.forecasting:
+            return np.asarray(self.advice(x)[np.arange(len(x)), experts])
+        return np.asarray(experts[:, None] == np.arange(game.dimension), float)

@@ -10,7 +10,7 @@ from ...kernels import Array
 from .. import conic_form
 from ..base import Best, ComparatorClass, name_point
 from ..conic_form import ConicForm
-from ..rounding import EPS, certified
+from ..rounding import EPS, certified, least_total
 from ..setting import Setting
 from .domains import SLACK, Domain
 
@@ -99,11 +99,10 @@ class Vertices(ComparatorClass):
     def best(self, game: Setting, x: Array, y: Array, threshold: float | None = None) -> Best:
         outcomes, counts = np.unique(y, axis=0, return_counts=True)
         losses = np.array([game.point_loss.values(point, outcomes) for point in self.hull.array]) * counts
-        totals = losses.sum(axis=1)
-        rounding = (len(y) + 4) * EPS * np.abs(np.nan_to_num(losses, posinf=0.0)).sum(axis=1)
-        point = self.hull.array[totals.argmin()]
+        leader, lower = least_total(losses.T, len(y))
+        point = self.hull.array[leader]
         member = attrs.evolve(self.hull.member(game, point, x, y), name=name_point("the action", point))
-        return certified(member, float((totals - rounding).min()))
+        return certified(member, lower)
 
     def sample(self, game: Setting, x: Array, rng: np.random.Generator) -> Array:
         return self.hull.predictions(game, rng.choice(self.hull.array), x)

@@ -14,9 +14,8 @@ from ...kernels import Array, kernel, norm, power_map, soft_minima, softmin
 from ...kernels.jit import is_compiled
 from ..classes.domains import Domain, Product, Simplex
 from ..classes.free import Free
+from ..rounding import EPS
 from .projections import lower_to_simplex
-
-EPSILON = float(np.finfo(float).eps)
 
 
 class Penalty:
@@ -101,7 +100,7 @@ def row_norms(rows: Array, p: float) -> Array:
 
 def rounding_in(size: float, d: int) -> float:
     """A divergence is a difference of terms of about this size. A penalty includes what rounding can take from it."""
-    return (d + 1000) * EPSILON * size
+    return (d + 1000) * EPS * size
 
 
 @kernel(boundscheck=False)
