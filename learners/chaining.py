@@ -34,8 +34,8 @@ class Chaining(Learner):
     -r tanh(√(ln 2/(v + 1)) Σg/G). In the cell of x, ewa mixes the corrected starts.
 
     Tuning: A = ⌈((λ/B)² T)^(1/(2β+1))⌉ and η = 1/(8B²), with the forecasts clipped; a tree that won't fit in 512 MiB
-    is made coarser. tuning="paper" is Gaillard and Gerchinovitz's own, for Lipschitz functions: it is deeper, and
-    has η = 1/(32B²) and no clipping.
+    is made coarser. tuning="paper" is Gaillard and Gerchinovitz's own, for Lipschitz functions: A = ⌈λT^(1/3)/B⌉,
+    γ = λ/A, N = ⌈2B/γ⌉ + 1, M = ⌈log₂(γT/B)⌉ and η = 1/(32B²), with no clipping.
     """
 
     needs = (FEATURES, SQUARE_LOSS, ANY_OUTCOME)

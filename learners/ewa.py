@@ -67,7 +67,7 @@ class EWA(Learner):
         )
         statement = "ln(d)/η + η s² t/8 at every round, where the losses spread over s"
         slow = Guarantee("convex loss", "log_d/eta + eta * s**2 * t/8", statement=statement, source=HOEFFDING)
-        restated = experts.restate(slow.of(self))
+        restated = experts.restate(slow.of(self))  # against the experts or, with the gradient trick, their mixes
         yield from [fast, *restated] if experts.exp_concavity else restated
         if self.prior is not None:
             if experts.exp_concavity:
