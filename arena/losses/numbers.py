@@ -193,7 +193,7 @@ class Logistic(_Elementwise):
     def slope_range(self, predictions: tuple[float, float], y: tuple[float, float]) -> tuple[float, float]:
         # The slope is -y times a share, which is largest where the margin y · prediction is least.
         margin = min(prediction * label if label else 0.0 for prediction in predictions for label in y)
-        share = math.exp(-np.logaddexp(0.0, margin))
+        share = max(math.exp(-np.logaddexp(0.0, margin)), 1e-50)  # learners divide by it, so it must not underflow
         return -max(y[1], 0.0) * share, max(-y[0], 0.0) * share
 
     def exp_concavity(self, low: float, high: float) -> float:

@@ -154,6 +154,11 @@ def test_it_plays_on_when_every_expert_has_lost_infinity(learner):
     assert live.predict([0.2, 0.6]) == pytest.approx(0.4)
 
 
+@pytest.mark.parametrize("learner", ["eg", "boa", "hedge_anytime", "coin_betting", "squint", "doubling(eg)"])
+def test_a_slope_that_underflows_can_still_be_tuned_by(learner):
+    assert verdicts(play("experts(d=2, loss=logistic, low=30, high=40)", learner, rounds=15)) == {"holds"}
+
+
 def test_a_ruined_investor_plays_on():
     live = arena.live("portfolio(low=0)", "eg(eta=1)")
     live.update((), [0, 0])
