@@ -73,7 +73,7 @@ class PNorm(Learner):
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
         per_round, from_zero = self.eta * (self.q - 1) / 2 * self.G * self.G, not self.weights.any()
         # Free forecasts may leave the range, but with small steps not so often as to matter: see docs/derivations.md.
-        settles = from_zero and game.forecasting and isinstance(game.loss, Square)
+        settles = from_zero and game.forecasting and type(game.loss) is Square
         bounded = {SMALL_STEPS: per_round <= 4 * game.B**2} if settles else {BOUNDED: self.bounded}
         yield Guarantee(
             "unit ℓ1 ball" if self.free else "bounded gradients",

@@ -159,6 +159,21 @@ def test_a_slope_that_underflows_can_still_be_tuned_by(learner):
     assert verdicts(play("experts(d=2, loss=logistic, low=30, high=40)", learner, rounds=15)) == {"holds"}
 
 
+class Asymmetric(arena.losses.Square):
+    def value(self, prediction, y):
+        return (prediction - y) ** 2 * (10 if prediction < y else 1)
+
+    def slope(self, prediction, y):
+        return 2 * (prediction - y) * (10 if prediction < y else 1)
+
+
+def test_a_subclass_of_a_built_in_loss_may_take_single_numbers():
+    # The first expert is followed, and loses 10. The second loses 1.
+    result = play(arena.game("experts(d=2)", loss=Asymmetric()), "ftl", Script([[-1, 1]], [0]), rounds=1)
+    assert result.regret == 9
+    assert Asymmetric().slopes(np.array([-1, 1]), 0).tolist() == [-20, 2]
+
+
 def test_a_ruined_investor_plays_on():
     live = arena.live("portfolio(low=0)", "eg(eta=1)")
     live.update((), [0, 0])
