@@ -74,7 +74,12 @@ class Exact(Adversary):
     def outcome(self, view: View) -> Any:
         if view.t == 1 and not view.game.x_size:
             self._solve(view, view.prediction)
-        return self.moves.y[self.play[view.t - 1]]
+        place = self.play[view.t - 1 : view.t]
+        if view.t <= len(self.planned):  # the plan was made on copies, so check it on the learner itself
+            loss = view.game.losses(np.array([view.prediction]), self.moves.y[place])[0]
+            if not math.isclose(loss, self.planned[view.t - 1], rel_tol=0, abs_tol=self.tolerance):
+                raise CannotPlay(f"in round {view.t}, the learner didn't play as its copies did")
+        return self.moves.y[place[0]]
 
     def _solve(self, view: View, prediction: Any) -> None:
         # Two trials and a rehearsal catch what a fingerprint can't: chance or state from outside the learner.
@@ -84,8 +89,9 @@ class Exact(Adversary):
             raise CannotPlay(RANDOMISES)
         regret = Guarantee("regret", 0.0, regret=view.game.regret)
         moves, losses, _ = self._breach(view, prediction) or self._worst(view, prediction, regret)
+        self.planned, self.tolerance = losses, 1e-12 * _size(losses)
         rehearsed = self.moves.losses(view.fork(), prediction, moves)
-        if not np.allclose(rehearsed, losses, rtol=0, atol=1e-12 * _size(losses)):
+        if not np.allclose(rehearsed, losses, rtol=0, atol=self.tolerance):
             raise CannotPlay("the learner didn't repeat itself: it randomises, or keeps state outside its attributes")
         self.play = np.resize(moves, view.game.rounds)  # the worst round may come before the last
 

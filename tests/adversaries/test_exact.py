@@ -115,6 +115,24 @@ class HiddenDice(arena.Learner):
         return self.rng.dirichlet([1, 1])
 
 
+class Original(arena.Learner):
+    """Its copies stay in the middle, and it doesn't."""
+
+    def start(self, game, rng):
+        self.address, self.steps = id(self), 0
+
+    def predict(self, x):
+        return [1.0, 0.0] if self.steps == 2 and self.address == id(self) else [0.5, 0.5]
+
+    def update(self, x, y):
+        self.steps += 1
+
+
+def test_it_refuses_a_learner_that_differs_from_its_copies():
+    with pytest.raises(arena.CannotPlay, match="in round 3, the learner didn't play as its copies did"):
+        arena.play("convex(d=2)", Original, "exact", rounds=3)
+
+
 @pytest.mark.parametrize(
     ("game", "learner", "message"),
     [
