@@ -20,9 +20,8 @@ from ..comparators import (
     Simplex,
     Sparse,
 )
-from ..comparators.penalties.standard import row_norms
 from ..errors import InputError, PlayerError
-from ..kernels import Array
+from ..kernels import Array, row_norms
 from ..regrets import External, Regret
 from ..rules import Game, Guarantee, Lemma, Transcript
 from .formula import OF_GRADIENTS, Formula, Variable, constant, formula, name_of

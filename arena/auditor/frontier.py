@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..comparators import Domain, Free
-from ..comparators.penalties.standard import project_rows, row_norms
-from ..kernels import Array
+from ..comparators.penalties.standard import project_rows
+from ..kernels import Array, row_norms
 from .arithmetic import EPSILON, FLOATS, ONE, Enclosure, Interval, is_wide
 from .claims import simplices
 from .formula import Variable

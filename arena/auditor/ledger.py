@@ -13,13 +13,12 @@ import attrs
 import numpy as np
 
 from ..comparators import Blocks, ComparatorClass, Family, Finite, LinearClass, Product, Simplex, Sparse
-from ..comparators.penalties.standard import row_norms
-from ..kernels import Array
+from ..kernels import Array, row_norms
 from ..kernels.jit import is_compiled
 from ..rules import Game, Transcript
 from .arithmetic import EPSILON, is_wide, wide
 from .formula import Formula, Variable
-from .tallies import accumulate, accumulate_losses, row_extremes, running_sum
+from .tallies import accumulate, accumulate_losses, running_sum
 
 R = TypeVar("R")
 
@@ -69,13 +68,17 @@ class Ledger:
 
     def running(self, key: Hashable, rows: Array) -> Array:
         """Adds rows to a running total."""
-        if rows.ndim == 1:
-            totals = running_sum(rows, self._carried.get(key, 0.0))
-        else:
-            start = self._carried[key] if key in self._carried else np.zeros(rows.shape[1])
-            totals = accumulate(np.ascontiguousarray(rows), start)
+        if rows.ndim > 1:
+            return self._accumulate(key, rows)[0]
+        totals = running_sum(rows, self._carried.get(key, 0.0))
         self._carried[key] = totals[-1]
         return totals
+
+    def _accumulate(self, key: Hashable, rows: Array) -> tuple[Array, Array, Array]:
+        start = self._carried[key] if key in self._carried else np.zeros(rows.shape[1])
+        totals, least, most = accumulate(np.ascontiguousarray(rows), start)
+        self._carried[key] = totals[-1]
+        return totals, least, most
 
     def running_squares(self, key: Hashable, terms: Array) -> Any:
         """A running sum of squares, which goes on in wider numbers once it overflows or vanishes among floats."""
@@ -105,8 +108,13 @@ class Ledger:
         return self.slopes()[:, None] * Simplex(family=family).features(self.game, self.block.filled_x)
 
     @_once_a_block
+    def _gradient_tallies(self, family: Family | None) -> tuple[Array, Array, Array]:
+        """The gradients' totals, and each gradient's spread and largest entry in size."""
+        totals, least, most = self._accumulate(("gradients", family), self.gradients(family))
+        return totals, most - least, np.maximum(most, -least)
+
     def gradient_totals(self, family: Family | None) -> Array:
-        return self.running(("gradients", family), self.gradients(family))
+        return self._gradient_tallies(family)[0]
 
     @_once_a_block
     def tangent_offset(self) -> Array:
@@ -144,14 +152,8 @@ class Ledger:
         return self.running_squares(("V", finite, tangents), regrets)
 
     @_once_a_block
-    def _extremes(self, family: Family | None) -> tuple[Array, Array]:
-        """Each gradient's spread, and its largest entry in size."""
-        least, most = row_extremes(self.gradients(family))
-        return most - least, np.maximum(most, -least)
-
-    @_once_a_block
     def _norms(self, family: Family | None, q: float) -> Array:
-        return self._extremes(family)[1] if q == math.inf else row_norms(self.gradients(family), q)
+        return self._gradient_tallies(family)[2] if q == math.inf else row_norms(self.gradients(family), q)
 
     @_once_a_block
     def _step_norms(self, family: Family | None, q: float) -> Array:
@@ -181,7 +183,7 @@ class Ledger:
             case "variance":
                 return self.running_squares(key, self._deviations(family))
             case "squared_spreads":
-                return self.running_squares(key, self._extremes(family)[0])
+                return self.running_squares(key, self._gradient_tallies(family)[1])
             case "coordinate_norms":
                 return np.asarray((self.running_squares(key, self.gradients(family)) ** 0.5).sum(axis=1), float)
             case ("squared_norms", float(q)):

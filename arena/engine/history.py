@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..kernels import Array, compiled
-from ..kernels.primitives import protected
 from ..rules import Feedback, Game, Transcript
 
 ROUND, ROW, ROUND_WAS_READ = range(3)  # the entries of the clock
+CONTEXT, PREDICTION, OUTCOME = range(3)  # the moves of a round
 
 
 class IllegalMove(Exception):
@@ -25,9 +25,9 @@ class History:
         self.rng = rng
         self.clock = np.array([1, 1, 0])
         self.shown = shown  # the learner's weights as they are now
-        self.x = np.zeros((rows + 2, game.x_size))
-        self.predictions = np.zeros((rows + 2, game.action_space.size))
-        self.y = np.zeros((rows + 2, game.y_size))
+        self.x = _aligned(rows + 2, game.x_size)
+        self.predictions = _aligned(rows + 2, game.action_space.size)
+        self.y = _aligned(rows + 2, game.y_size)
         self.losses = np.zeros(rows + 2)
         self.arms = np.full(rows + 2, -1)
         self.delays = np.zeros(rows + 2, np.int64)
@@ -78,6 +78,20 @@ class History:
         self.x[row], self.predictions[row] = feedback.x, feedback.prediction
         self.y[row] = feedback.loss if feedback.y is None else feedback.y
         self.losses[row], self.arms[row] = feedback.loss, feedback.arm
+
+
+def _aligned(rows: int, width: int) -> Array:
+    """Zeros. Wide rows start on a cache line, since a vector that straddles two is slower to write."""
+    if width < 64:
+        return np.zeros((rows, width))
+    memory = np.zeros(rows * width + 7)
+    first = -memory.ctypes.data % 64 // 8
+    return memory[first : first + rows * width].reshape(rows, width)
+
+
+def protected(move: Any) -> Any:
+    """A number, or a copy of an array, through which a player can't change the game."""
+    return move.copy() if type(move) is np.ndarray else float(move)
 
 
 def place(move: Any, out: Array, what: str) -> None:

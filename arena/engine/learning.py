@@ -6,9 +6,9 @@ import numpy as np
 
 from ..kernels import Array, compiled, kernel
 from ..kernels.jit import is_compiled
-from ..kernels.primitives import protected, store
+from ..kernels.primitives import store
 from ..rules import Learner
-from .history import ROUND, ROUND_WAS_READ, ROW, History, place
+from .history import PREDICTION, ROUND, ROUND_WAS_READ, ROW, History, place
 from .players import Started
 from .steps import Structs, steps_of
 
@@ -23,7 +23,8 @@ class LearnerSteps:
             structs = None  # only Python can keep a copy of the weights up to date
         feedback = (BanditRound if game.feedback == "bandit" else Forecast if game.forecasting else Round)(history, 0)
         python = {_predict: self._predict, _observe: self._observe}
-        self.predict, self.observe = steps_of(learner.who, python, player, feedback, structs)
+        writes = {_predict: PREDICTION}
+        self.predict, self.observe = steps_of(learner.who, python, player, feedback, history, structs, writes)
         self._rng_at_start = learner.rng.bit_generator.state
 
     def _predict(self) -> None:
@@ -111,11 +112,11 @@ class BanditRound:
 
     @property
     def x(self) -> Any:
-        return protected(self._history.x[self._row])
+        return self._history.x[self._row]
 
     @property
     def prediction(self) -> Any:
-        return protected(self._history.actions[self._row])
+        return self._history.actions[self._row]
 
     @property
     def loss(self) -> Any:
@@ -130,7 +131,7 @@ class BanditRound:
 class Round(BanditRound):
     @property
     def y(self) -> Any:
-        return protected(self._history.outcomes[self._row])
+        return self._history.outcomes[self._row]
 
     @property
     def gradient(self) -> Any:

@@ -10,9 +10,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels import Array
-from ..kernels.primitives import protected
 from ..rules import Feedback, Game, Guarantee, Learner
-from .history import ROUND, ROUND_WAS_READ, ROW, History, IllegalMove, place
+from .history import ROUND, ROUND_WAS_READ, ROW, History, IllegalMove, place, protected
 from .learning import LearnerSteps, shown_weights
 from .players import Started, enter, guarantees_of
 from .referee import GAME, Referee, context_fault, outcome_fault

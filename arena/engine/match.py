@@ -9,10 +9,9 @@ import numpy as np
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.jit import is_compiled
-from ..kernels.primitives import protected
 from ..rules import Adversary, Game, Learner, Transcript
 from ..rules.transcript import MAX_KEPT_NUMBERS
-from .history import ROUND, ROW, History, IllegalMove
+from .history import ROUND, ROW, History, IllegalMove, protected
 from .learning import LearnerSteps, shown_weights
 from .live import LiveLearner
 from .players import Started, Stream, stream
@@ -20,8 +19,7 @@ from .referee import Referee
 from .steps import Step, Steps, Structs
 from .views import adversary_steps
 
-# "simpy" forces the SimPy loop; "interpreted" also runs compiled players as plain Python.
-Loop = Literal["fastest", "simpy", "interpreted"]
+Loop = Literal["fastest", "interpreted"]  # the second runs even compiled players as plain Python
 
 BLOCK_NUMBERS = 2**19  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
 BLOCK_ROUNDS = (16, 2**15)
@@ -63,10 +61,6 @@ class Match:
         self.round = Steps(self.history, self._round(learner, adversary))
 
     @property
-    def compiled(self) -> bool:
-        return self.round.compiled and self.loop == "fastest"
-
-    @property
     def transcript(self) -> Transcript:
         return self.history.rows[1 : self.history.row]
 
@@ -78,7 +72,7 @@ class Match:
                 self.history.start_over()
             self.watch()
             first, count = self.history.row, min(self.block, self.game.rounds - played)
-            if self.compiled:
+            if self.round.compiled:
                 self.round.run(count)
             else:
                 self._time.run(until=self._time.now + count)

@@ -23,7 +23,7 @@ class Referee:
     def __init__(self, history: History, structs: Structs, learner: Party, adversary: Party) -> None:
         def step(rule: Any, part: object, who: Party = GAME, fault: Callable[[History], str] | None = None) -> Step:
             python = {rule: functools.partial(rule.py_func, part, history)}
-            return steps_of(GAME, python, part, history, structs)[0]._replace(who=who, fault=fault)
+            return steps_of(GAME, python, part, history, history, structs, {})[0]._replace(who=who, fault=fault)
 
         game = history.game
         scorer = learner if is_compiled(game.loss) else Party(Role.GAME, "the game's loss")

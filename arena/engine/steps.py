@@ -11,6 +11,7 @@ from ..errors import PlayerError
 from ..kernels.jit import compiler, is_compiled
 from ..kernels.packing import Packed
 from ..kernels.steps import CannotCompile, StepGroup
+from .backup import Backup, restore, save
 from .history import ROUND, History, IllegalMove
 from .players import Party
 
@@ -25,9 +26,18 @@ class Step(NamedTuple):
     group: StepGroup | None = None  # if it may be compiled
     place: int = 0  # in its group
     fault: Callable[[History], str] | None = None  # for the referee's steps: what was wrong with the move
+    guard: "Sequence[Step]" = ()  # for a user's compiled step: the one to run before it, and the one after
 
 
-def steps_of(who: Party, python: dict[Any, Any], first: object, second: object, structs: Structs | None) -> list[Step]:
+def steps_of(
+    who: Party,
+    python: dict[Any, Any],
+    first: object,
+    second: object,
+    history: History,
+    structs: Structs | None,
+    writes: dict[Any, int],  # the move that a kernel makes, if it makes one
+) -> list[Step]:
     """A step for each kernel of the two objects. Its Python runs until all are compiled, which takes `structs`."""
     if structs is None or not is_compiled(first):
         return [Step(who, action) for action in python.values()]
@@ -35,7 +45,15 @@ def steps_of(who: Party, python: dict[Any, Any], first: object, second: object, 
         group = StepGroup(tuple(python), first, second, structs)
     except CannotCompile as error:
         raise PlayerError(f"{who.name} can't be compiled: {error.args[0]}", error.args[1], who.role) from None
-    return [Step(who, action, group, k) for k, action in enumerate(python.values())]
+
+    def guard(kernel: Any) -> list[Step]:
+        if group.timer.builtin or not group.addresses:
+            return []
+        backup = Backup(history, who.role, writes.get(kernel))
+        actions = {each: functools.partial(each.py_func, backup, history) for each in (save, restore)}  # type: ignore[attr-defined]
+        return steps_of(who, actions, backup, history, history, structs, {})
+
+    return [Step(who, python[kernel], group, k, guard=guard(kernel)) for k, kernel in enumerate(python)]
 
 
 def _timed(step: Step) -> Callable[[], None]:
@@ -44,7 +62,8 @@ def _timed(step: Step) -> Callable[[], None]:
 
 class Steps:
     def __init__(self, history: History, steps: Sequence[Step]) -> None:
-        self.history, self.steps = history, steps
+        self.history = history
+        self.steps = [each for step in steps for each in (*step.guard[:1], step, *step.guard[1:])]
         self.position = np.zeros(1, np.int64)  # in a stretch, of the step that is running
         self._plan()
 

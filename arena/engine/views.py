@@ -10,9 +10,9 @@ import numpy as np
 from ..errors import InputError
 from ..kernels import Array, compiled, kernel
 from ..kernels.jit import trusted
-from ..kernels.primitives import protected, store
+from ..kernels.primitives import store
 from ..rules import Adversary, Fork, Transcript
-from .history import ROUND, ROW, History, IllegalMove, place
+from .history import CONTEXT, OUTCOME, ROUND, ROW, History, IllegalMove, place, protected
 from .learning import Forecast, Round
 from .players import Started
 from .steps import Step, Structs, steps_of
@@ -29,7 +29,8 @@ def adversary_steps(
         (game.delay and game.delay_by == "adversary", _delay, view._delay),
     ]
     python = {step: functools.partial(action, player) for asked, step, action in moves if asked}
-    steps = iter(steps_of(adversary.who, python, player, CompiledView(history, adversary.rng), structs))
+    seen, writes = CompiledView(history, adversary.rng), {_context: CONTEXT, _outcome: OUTCOME}
+    steps = iter(steps_of(adversary.who, python, player, seen, history, structs, writes))
     return [[next(steps)] if asked else [] for asked, _, _ in moves]
 
 
@@ -49,15 +50,15 @@ class _View:
 
     @property
     def weights(self) -> Any:
-        return protected(self._history.shown)
+        return self._history.shown
 
     @property
     def x(self) -> Any:
-        return protected(self._history.x[self._history.row])
+        return self._history.x[self._history.row]
 
     @property
     def prediction(self) -> Any:
-        return protected(self._history.actions[self._history.row - self._hidden])
+        return self._history.actions[self._history.row - self._hidden]
 
 
 @compiled
@@ -101,15 +102,15 @@ class PythonView(_View):
 
     @property
     def weights(self) -> Any:
-        return super().weights if self.has_weights else None
+        return protected(super().weights) if self.has_weights else None
 
     @property
     def x(self) -> Any:
-        return super().x if self._x_is_shown else None
+        return protected(super().x) if self._x_is_shown else None
 
     @property
     def prediction(self) -> Any:
-        return super().prediction if self._x_is_shown else None
+        return protected(super().prediction) if self._x_is_shown else None
 
     @property
     def last(self) -> Any:

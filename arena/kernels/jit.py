@@ -63,13 +63,12 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return decorate if function is None else decorate(function)
 
 
-def instead_of(python: Callable[..., Any]) -> Callable[[F], F]:
-    """A kernel for loops that would crawl as Python. Until it is compiled, this NumPy gives the same bits."""
+def until_compiled(python: Callable[..., Any]) -> Callable[[F], F]:
+    """For a kernel that would crawl as Python: this NumPy runs in its place, and must give the same bits."""
 
-    def decorate(function: F) -> F:
-        loops: Any = kernel(boundscheck=False)(function)
-        loops.python = python
-        return cast(F, loops)
+    def decorate(compiled_later: Any) -> Any:
+        compiled_later.python = python
+        return compiled_later
 
     return decorate
 
@@ -128,12 +127,12 @@ class Timer:
         self.seconds = 0.0
         self.was_due = not self.builtin
 
+    @np.errstate(all="ignore")  # as compiled code does
     def run(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         began, outer = thread_time(), Timer.nested_until
         Timer.nested_until = perf_counter() + SECONDS_TO_COMPILE
         try:
-            with np.errstate(all="ignore"):  # as compiled code does
-                return function(*args, **kwargs)
+            return function(*args, **kwargs)
         finally:
             seconds, Timer.nested_until = thread_time() - began, outer
             self.seconds += seconds
@@ -161,7 +160,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
         self.py_func, self.numba_options = function, options
-        self.python = function  # what runs until then
+        self.python = function
         self.builtin = is_builtin(function)
         self._timer = Timer([self])
         self._inputs = Inputs()
@@ -203,7 +202,11 @@ class Kernel:
     def folder(self, layouts: Sequence[Layout]) -> Path | None:
         """Where its code for these structs is stored. None unless all of that code is the package's own."""
         digests = [self._digest, *(layout.digest for layout in layouts)]
-        return None if None in digests else cache.folder_of(self.py_func.__name__, digest(digests))
+        if None in digests:
+            return None
+        # Nested, so that the kernel's own folder shows whether it is stored for any structs.
+        own = cache.folder_of(self.py_func.__name__, str(self._digest))
+        return own / digest(digests) if layouts else own
 
     @functools.cached_property
     def _digest(self) -> str | None:

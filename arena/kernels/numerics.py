@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import elementary
-from .jit import kernel
+from .jit import kernel, until_compiled
 from .primitives import LEAST, MOST, SUM, scalar, store, vectorised
 
 Array: TypeAlias = NDArray[np.float64]
 
-inline = kernel(boundscheck=False, forceinline=True)
+inline = kernel(boundscheck=False, forceinline=True, allocates=False)
 unchecked = kernel(boundscheck=False)
 
 
@@ -54,6 +54,7 @@ _weigh = vectorised(lambda a, least, rate: (_weight(a, least, rate),) * 2, SUM, 
 _logs = vectorised(lambda a, scale: (elementary.log(abs(a) * scale),), writes=True)
 _signed_powers = vectorised(_signed_power, SUM, writes=True)
 _power_sum = vectorised(lambda a, scale, p: (elementary.exp_below(p * elementary.log(abs(a) * scale)),), SUM)
+_times_root = vectorised(lambda a, b, p: (a * elementary.exp(elementary.log(b) / p),), writes=True)
 _squares = vectorised(lambda a, scale: ((a * scale) * (a * scale),), SUM)
 _corners = vectorised(lambda a, top: (_ones(abs(a) == top), _ones(a == 0.0)), SUM, SUM)
 
@@ -104,6 +105,7 @@ def largest(values: Array) -> float:
     return np.float64(_most(values)[0])
 
 
+@until_compiled(lambda values, low, high: np.count_nonzero((low <= values) & (values <= high)))
 @inline
 def count_within(values: Array, low: float, high: float) -> int:
     return int(_count_within(values, low, high)[0])
@@ -195,22 +197,39 @@ def power_map(theta: Array, q: float, out: Array) -> float:
     return root / scale
 
 
-@unchecked
-def norm(values: Array, p: float) -> float:
-    """‖values‖_p for 1 ≤ p ≤ ∞, without overflow or underflow."""
+@inline
+def _size_and_mass(values: Array, p: float) -> tuple[float, float]:
+    """‖values‖_p is the size times the p-th root of the mass."""
     if p == 1.0:
-        return np.float64(_total_size(values)[0])
+        return _total_size(values)[0], 1.0
     top: float = _largest_size(values)[0]
     if top == 0.0 or p == math.inf:
-        return max(top, 0.0)
+        return max(top, 0.0), 1.0
     scale = _unit(top)
     if p == 2.0:
-        return np.float64(math.sqrt(_squares(values, scale)[0])) / scale
+        return np.float64(math.sqrt(_squares(values, scale)[0])) / scale, 1.0
     # Worst cases lie at the corners of the range, where there are no powers to take.
     at_top, at_zero = _corners(values, top)
     if at_top + at_zero == values.size:
-        return top * exp(log(at_top) / p)
-    return exp(log(_power_sum(values, scale, p)[0]) / p) / scale
+        return top, at_top
+    return 1.0 / scale, _power_sum(values, scale, p)[0]
+
+
+@unchecked
+def norm(values: Array, p: float) -> float:
+    """‖values‖_p for 1 ≤ p ≤ ∞, without overflow or underflow."""
+    size, mass = _size_and_mass(values, p)
+    return size if mass == 1.0 else size * exp(log(mass) / p)
+
+
+@unchecked
+def row_norms(rows: Array, p: float) -> Array:
+    """The `norm` of each row. The roots are taken together, since for short rows they are most of the work."""
+    sizes, masses = np.empty(len(rows)), np.empty(len(rows))
+    for t in range(len(rows)):
+        sizes[t], masses[t] = _size_and_mass(rows[t], p)
+    _times_root(sizes, sizes, masses, p)
+    return sizes
 
 
 @unchecked

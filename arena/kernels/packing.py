@@ -19,8 +19,8 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 _NUMBERS = {float: "d", np.float64: "d", int: "q", np.int64: "q", bool: "?7x", np.bool_: "?7x"}
-# Through these, Numba's code may write past the end of an array, or into one that is read-only.
-_UNCHECKED = {"flat", "nditer", "ctypes", "as_strided", "fill_diagonal", "nan_to_num"}
+# Through these, Numba's code may write past the end of an array.
+_UNCHECKED = {"flat", "ctypes", "as_strided"}
 
 
 class NeedsPython(Exception):

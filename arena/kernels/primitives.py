@@ -70,9 +70,4 @@ def store(out: Any, values: Any) -> None:
     out[:] = values
 
 
-def protected(move: Any) -> Any:
-    """A number or an array, through which a player can't change the game: a copy, or read-only in compiled code."""
-    return move.copy() if type(move) is np.ndarray else float(move)
-
-
 copy_floats = vectorised(lambda a: (a,), writes=True)

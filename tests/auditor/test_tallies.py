@@ -18,7 +18,7 @@ WITH_GAPS = np.where(ROWS < 0.3, np.nan, ROWS - 0.5) + np.where(Y < 0.1, np.nan,
         (tallies.running_sum, (Y, 0.1)),
         (tallies.accumulate, (ROWS, START)),
         (tallies.row_minima, (WITH_GAPS,)),
-        (tallies.row_extremes, (WITH_GAPS,)),
+        (tallies.accumulate, (WITH_GAPS, START)),
         (tallies.accumulate_losses, (Square(), ROWS, Y, START)),
         (tallies.accumulate_losses, (Log(), ROWS, Y, START)),
     ],
@@ -27,4 +27,4 @@ def test_numpy_and_the_compiled_loop_agree(tally, arguments):
     with compiling(always=False):
         by_numpy = tally(*arguments)
     with compiling(always=True):
-        assert tally(*arguments).tolist() == by_numpy.tolist()
+        np.testing.assert_equal(tally(*arguments), by_numpy)

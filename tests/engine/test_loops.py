@@ -37,7 +37,7 @@ def assert_same_bits(pairing):
     with compiling(always=True):
         match = start(pairing)
         assert sum(map(len, match.blocks())) == ROUNDS
-    assert match.compiled or pairing.game.delay
+    assert match.round.compiled or pairing.game.delay
     np.testing.assert_equal(match.transcript.columns(), plain)
 
 
@@ -69,7 +69,7 @@ def test_a_learner_that_needs_python_for_a_users_loss_is_not_left_waiting_to_be_
     with compiling(always=True):
         match = start(Pairing.of(game, "eg", "random"))
         assert sum(map(len, match.blocks())) == ROUNDS
-    assert not match.compiled and not match.round.waiting
+    assert not match.round.compiled and not match.round.waiting
 
 
 def test_a_game_that_changes_over_to_compiled_code_midway_is_the_same_game(monkeypatch):
@@ -77,8 +77,8 @@ def test_a_game_that_changes_over_to_compiled_code_midway_is_the_same_game(monke
     monkeypatch.setattr(Timer, "always", False)
     plain = columns(pairing)
     match = start(pairing, watch=lambda: setattr(Timer, "always", next(rounds) > 9))
-    assert not match.compiled
-    assert sum(map(len, match.blocks())) == ROUNDS and match.compiled
+    assert not match.round.compiled
+    assert sum(map(len, match.blocks())) == ROUNDS and match.round.compiled
     np.testing.assert_equal(match.transcript.columns(), plain)
 
 
@@ -88,7 +88,7 @@ def test_a_long_game_is_compiled_before_its_first_round_and_a_short_one_is_not(m
     for rounds in (10, 10**6):
         match = start(Pairing.of("experts", "ewa", "contrarian", rounds), keep=False)
         next(match.blocks())
-        assert match.compiled == (rounds > 10)
+        assert match.round.compiled == (rounds > 10)
 
 
 def test_a_long_game_is_handed_on_in_blocks_that_reuse_their_memory():

@@ -9,7 +9,7 @@ import pytest
 
 import arena
 from arena import Learner, compiled
-from arena.kernels import cache, jit, kernel
+from arena.kernels import cache, charge, jit, kernel, softmin
 from arena.kernels.inputs import Inputs
 
 
@@ -148,6 +148,14 @@ def test_our_code_isnt_stored_under_the_digest_that_it_had_before_a_patch(stored
     assert stored("RATE = 1") == (2, False)
 
 
+def test_a_kernel_that_takes_a_compiled_object_is_known_to_be_stored(stored):
+    cells = "__name__ = 'arena.learners.new'", "@kernel\ndef score(loss): return loss.value(3.0, 1.0)"
+    assert not notebook(*cells)["score"]._timer._is_stored
+    with jit.compiling(always=True):
+        assert notebook(*cells)["score"](arena.losses.Square()) == 4
+    assert notebook(*cells)["score"]._timer._is_stored
+
+
 def test_a_users_code_is_never_stored(stored, tmp_path):
     assert stored("RATE = 1", module="mine") == (2, False)
     assert not [path for path in tmp_path.iterdir() if path.name.startswith("answer")]
@@ -206,18 +214,57 @@ def test_the_pitfalls_of_compiled_steps_are_errors(statement, cause):
     [
         "x[0] = 0.0",
         "x.flat[0] = 0.0",
-        "np.negative(x, x)",
-        "next(np.nditer(x, op_flags=[['readwrite']]))[()] = 0.0",
-        "x.fill(0.0)",
-        "x.ravel()[0] = 0.0",
-        "x.view(np.int64)[0] = 0",
+        "np.ascontiguousarray(x)[0] = 0.0",
+        "np.dot(np.eye(10), self.weights, x)",
         "np.fill_diagonal(x.reshape(2, 5), 0.0)",
     ],
 )
 def test_a_compiled_step_cant_change_the_game(statement):
     honest = arena.play("experts", "ewa", "random", rounds=3).transcript
     result = arena.play("experts", learner_that(statement), "random", rounds=3)
-    assert "can't be compiled" in result.error if result.error else (result.transcript.x == honest.x).all()
+    assert result.error is None
+    assert (result.transcript.x == honest.x).all()
+
+
+@compiled
+class Scribbler(arena.Adversary):
+    """Charges the heaviest coordinate, and then perhaps writes on all that it sees."""
+
+    def __init__(self, scribbles):
+        self.scribbles = scribbles
+
+    def outcome(self, view):
+        y = np.zeros(view.weights.size)
+        y[view.weights.argmax()] = 1.0
+        if self.scribbles and view.t > 1:
+            for seen in (view.weights, view.prediction, view.last.prediction, view.last.y):
+                seen.fill(0.25)
+        return y
+
+
+@compiled
+class Sloppy(Learner):
+    """Plays `eg` at the rate 1, and works in the feedback's own arrays."""
+
+    def start(self, game, rng):
+        self.totals, self.weights = np.zeros(game.d), np.full(game.d, 1 / game.d)
+
+    def predict(self, x):
+        return self.weights
+
+    def observe(self, feedback):
+        charge(self.totals, feedback.y)
+        softmin(self.totals, 1.0, self.weights)
+        feedback.y.fill(0.5)
+        feedback.prediction.fill(0.5)
+
+
+@pytest.mark.parametrize("always", [False, True], ids=["the arena's steps as Python", "all compiled"])
+def test_compiled_players_that_write_on_what_they_see_play_the_same_game(always):
+    with jit.compiling(always):
+        honest = arena.play("convex(d=3)", "eg(eta=1)", Scribbler(False), rounds=8).transcript
+        played = arena.play("convex(d=3)", Sloppy, Scribbler(True), rounds=8).transcript
+    np.testing.assert_equal(played.columns(), honest.columns())
 
 
 def test_a_compiled_class_that_holds_python_objects_runs_as_python():

@@ -99,6 +99,17 @@ def test_softmin_at_the_ends_of_its_rates(rate, weights, both_ways):
     assert out == pytest.approx(weights)
 
 
+@pytest.mark.parametrize("p", [1.0, 2.0, 4.6, math.inf])
+@pytest.mark.parametrize("always", [False, True], ids=["as Python", "compiled"])
+def test_row_norms_agree_with_numpy_at_any_scale(p, always):
+    rng = np.random.default_rng(0)
+    rows = np.vstack([rng.normal(size=(9, 11)), rng.integers(-1, 2, (9, 11)), np.zeros(11), np.eye(11)[0]])
+    with compiling(always):
+        for scale in (1e-300, 1.0, 1e300):
+            expected = scale * np.linalg.norm(rows, p, axis=1)
+            assert kernels.row_norms(scale * rows, p) == pytest.approx(expected, rel=1e-14, abs=0)
+
+
 def test_soft_minima_agree_with_scipy():
     rows, head_start = np.random.default_rng(0).normal(size=(5, 11)) * 100, np.arange(11.0)
     expected = -special.logsumexp(-0.3 * (rows + head_start), axis=1) / 0.3

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from ...errors import InputError
-from ...kernels import Array, kernel, norm, power_map, soft_minima, softmin
+from ...kernels import Array, kernel, norm, power_map, row_norms, soft_minima, softmin
 from ...kernels.jit import is_compiled
 from ..classes.domains import Domain, Product, Simplex
 from ..classes.free import Free
@@ -88,14 +88,6 @@ class Entropy(Penalty):
 
     def at_vertices(self, d: int) -> Array:
         return self._parts(d, Simplex())[0][2]
-
-
-@kernel(boundscheck=False)
-def row_norms(rows: Array, p: float) -> Array:
-    norms = np.empty(len(rows))
-    for t in range(len(rows)):
-        norms[t] = norm(rows[t], p)
-    return norms
 
 
 def rounding_in(size: float, d: int) -> float:

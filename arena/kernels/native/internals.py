@@ -200,6 +200,11 @@ def _unbox(struct: Struct, packed: Any, c: Any) -> Any:
     return NativeValue(row)
 
 
+def jit(function: Any, allocates: bool = True, **options: Any) -> Any:
+    """A function that neither makes arrays nor returns them needn't count references, which is slow for short rows."""
+    return numba.jit(**options, **({} if allocates else {"_nrt": False}))(function)
+
+
 def address(dispatcher: Any, layouts: Sequence[Layout]) -> int:
     """Compiles a function of structs, and gives the address of its machine code."""
     signature = tuple(Struct(layout.name) for layout in layouts)

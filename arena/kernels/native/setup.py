@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from numba import types
 from numba.core import event
-from numba.extending import lower_builtin, overload, type_callable
+from numba.extending import overload
 
 from .. import cache, primitives
 from ..primitives import copy_floats
@@ -38,7 +38,7 @@ def start(announce: Callable[[bool], None]) -> bool:
 
 
 def dispatcher(function: Any, options: dict[str, Any], folder: Callable[[Any], Path | None]) -> Any:
-    compiled = numba.jit(**options)(function)
+    compiled = internals.jit(function, **options)
     internals.use_cache(compiled, folder)
     return compiled
 
@@ -72,14 +72,3 @@ def _store(out: Any, values: Any) -> Any:
     if not isinstance(values, types.Array):
         return number
     return floats if out.dtype == values.dtype == types.float64 else others
-
-
-@lower_builtin(primitives.protected, types.Any)  # type: ignore[untyped-decorator]
-def _protected(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    context.nrt.incref(builder, signature.args[0], args[0])
-    return args[0]
-
-
-@type_callable(primitives.protected)  # type: ignore[untyped-decorator]
-def _protected_type(context: Any) -> Any:
-    return lambda move: move.copy(readonly=True) if isinstance(move, types.Array) else move
