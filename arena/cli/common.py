@@ -60,8 +60,11 @@ def call(function: Callable[..., Any], arguments: Namespace, **others: Any) -> A
     return function(**{name: value for name, value in vars(arguments).items() if name in parameters} | others)
 
 
-def check_outputs(arguments: Namespace, *inputs: str | Path) -> None:
-    """Refuses before the work, not after it, a file that can't be written or that would replace an input."""
+def check_outputs(arguments: Namespace, *inputs: str | Path, exports: tuple[str, ...] = ()) -> None:
+    """Refuses before the work, not after it, a file that can't be written or that would replace an input.
+
+    `exports` are the suffixes that --save takes in this command, besides those of a game.
+    """
     from ..reports.plots import format_of
     from ..runs.storage import check_name
 
@@ -76,7 +79,7 @@ def check_outputs(arguments: Namespace, *inputs: str | Path) -> None:
             raise InputError(f"writing {path} would replace the input: choose another name")
     if given.get("plot"):
         format_of(arguments.plot)
-    if given.get("save"):
+    if given.get("save") and arguments.save.suffix.lower() not in exports:
         check_name(arguments.save)
 
 

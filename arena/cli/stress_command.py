@@ -38,7 +38,7 @@ def search(arguments: Namespace, command: str) -> Any:
     from ..reports.progress import progress_bar
     from ..search.budget import SECONDS
 
-    check_outputs(arguments)
+    check_outputs(arguments, exports=(".py", ".tex"))
     seconds = SECONDS if arguments.seconds is None and arguments.examples is None else arguments.seconds
     if seconds is not None and seconds > 0:  # the imports count too
         seconds = max(seconds - (time.monotonic() - began), seconds / 2)
