@@ -22,6 +22,7 @@ from ._needs import ANY_OUTCOME, require
 
 IN_RANGE = "the family's values are known to stay in the range"
 BOUNDED = "the gradients are bounded"
+UNMOVED = "no prediction was moved off the bottom of the range, where the loss may be infinite"
 EXP_CONCAVE = "the loss is η-exp-concave (square loss: η ≤ 1/(8B²))"
 
 
@@ -109,6 +110,11 @@ class Experts:
         """The hypotheses under which the losses spread over at most s."""
         return {IN_RANGE: self.in_range, BOUNDED: self.spread < math.inf}
 
+    @property
+    def unmoved(self) -> dict[str, Any]:
+        """The hypotheses under which each prediction is the weighted mean."""
+        return {}
+
     def restate(self, theorem: Guarantee) -> list[Guarantee]:
         """A worst-case bound for losses that spread over s, as it reads in the game.
 
@@ -156,6 +162,10 @@ class Forecasters(Experts):
 
     def mean(self, weights: Array, x: Array) -> Any:
         return min(max(dot(weights, self.advice(x, 0.0)), self.floor), self.ceiling)
+
+    @property
+    def unmoved(self) -> dict[str, Any]:
+        return {UNMOVED: lambda moves: moves.predictions.min() > self.floor} if self.floor > -math.inf else {}
 
     def combine(self, weights: Array, x: Array) -> Any:
         advice = self.advice(x, self.middle)

@@ -60,7 +60,9 @@ class AdaHedge(Learner):
         )
         yield from self.experts.restate(worst_case.of(self))
         statement = "√(ln(d) Σ s_t²) + ((4/3) ln d + 2) max s_t at every round, where s_t is a round's spread"
-        yield self.experts.against_each(Guarantee("by spreads", self._by_spreads, statement=statement, source=SOURCE))
+        by_spreads = Guarantee("by spreads", self._by_spreads, statement=statement, source=SOURCE)
+        # This bound is 0 while the experts agree, so it leaves no room for moving a prediction.
+        yield self.experts.against_each(attrs.evolve(by_spreads, hypotheses=self.experts.unmoved))
 
     def _by_spreads(self, transcript: Transcript, comparator: Comparator) -> Array:
         spreads = np.ptp(self.experts.regret_table(transcript), axis=1)
