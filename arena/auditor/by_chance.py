@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from ..comparators import Blocks, Box, Comparator, Finite, Holder, Ridge, Simplex, Sparse
+from ..spaces import Points
 from .arithmetic import Enclosure, Interval
 from .checks import Check
 from .claims import Origin
@@ -93,7 +94,7 @@ class ChanceCheck(Check):
         fixed = [regrets(member) for member in self._fixed_members(members)]
         figures = np.concatenate(fixed) if fixed else np.array([ends["least"]])
         all_rounds = not sure.every_round or game.rounds <= MAX_ROUNDS
-        if isinstance(self.against, Finite):
+        if members.listed:
             return Sample(figures, bound, gap=0.0, most=None if all_rounds else most, **ends)
         if self._on_an_interval and all_rounds and not sure.varies_with_u:
             step = (members.vectors.high - members.vectors.low) / (GRID - 1)
@@ -111,8 +112,8 @@ class ChanceCheck(Check):
 
     def _fixed_members(self, members: Members) -> Iterator[Comparator]:
         """They are the same in every game."""
-        if isinstance(self.against, Finite):
-            return iter(members.experts())
+        if members.listed:
+            return iter(members.listed)
         if self._on_an_interval:
             low, high = members.vectors.extent()
             return map(members.at, np.linspace(low, high, GRID)[:, None])
@@ -123,8 +124,14 @@ class ChanceCheck(Check):
         """Over all games. The bets are sound only if no game can leave it."""
         game, against = self.game, self.against
         if not game.forecasting:
+            is_own = against == game.action_space.fixed_actions()
+            if is_own and isinstance(game.action_space, Points) and isinstance(game.outcome_space, Points):
+                outcomes = game.outcome_space.domain.array
+                table = [game.losses(action, outcomes) for action in game.action_space.domain.array]
+                reach = game.rounds * float(np.nan_to_num(np.ptp(table, axis=0).max(), nan=math.inf, posinf=math.inf))
+                return -reach, reach
             mixes = isinstance(against, Finite | Sparse | Blocks) and isinstance(game.domain, Simplex)
-            reach = game.rounds * self.spread if mixes or against == game.domain else math.inf
+            reach = game.rounds * self.spread if mixes or is_own or against == game.domain else math.inf
             return -reach, reach
         # A forecast far out of range could cost any amount, but the learner can gain only what the comparator loses.
         in_range = isinstance(against, Holder) or (

@@ -24,6 +24,7 @@ NOT_REPEATED = "a copy of the learner didn't repeat its prediction in round {}"
 NOT_A_NUMBER = "in round {} a side is not a finite number"
 ROUNDING = "in round {} rounding could explain the difference between the two sides"
 
+CONSTANTS_ROUNDING = 1e-14  # of the numbers written in a lemma, which can't be nudged
 MOST_DOUBTS = 20
 DRAWS, CLIMB = 2, 40  # comparators for each round, and for the closest one
 THOROUGH = 6  # times as many, in a certified audit
@@ -52,11 +53,11 @@ class LemmaCheck(Check):
         self.function = functools.partial(
             lemma.bound, **{k: v for k, v in lemma.parameters.items() if k in lemma.arguments}
         )
-        self.rng = np.random.default_rng(0)
-        self.draws = Draws(game, lemma, self.rng) if lemma.takes_u else None
+        self.rng = np.random.default_rng(1)
+        self.draws = Draws(game, lemma, np.random.default_rng(0)) if lemma.takes_u else None
         self.unit = min(self.padding, 1.0)
         self.nearest: Sides | None = None
-        self.broken, self.doubts, self.noise = False, list[str](), 1e-14 * self.unit
+        self.broken, self.doubts, self.noise = False, list[str](), CONSTANTS_ROUNDING * self.unit
 
     @np.errstate(all="ignore")
     def finish(self, hindsight: Hindsight) -> None:
@@ -108,10 +109,12 @@ class LemmaCheck(Check):
         if not math.isfinite(excess):  # an underflow in the learner can do that to a true lemma
             self.doubts += [NOT_A_NUMBER.format(step.round.t)] * (excess != -math.inf and not self.doubts)
             return
-        if excess > 1e-9 * size + self.noise and len(self.doubts) < MOST_DOUBTS:
+        # Only a quick audit lets the noise that it measured in one round excuse another.
+        if excess > 1e-9 * size + (0.0 if self.certify else self.noise) and len(self.doubts) < MOST_DOUBTS:
             noise = self._noise(step, u, excess)
-            self.broken = excess > 1e-9 * size + noise
-            if noise <= 1e-6 * max(size, self.unit):
+            is_real = excess > 1e-9 * size + noise
+            self.broken = is_real and excess > CONSTANTS_ROUNDING * self.unit
+            if not is_real and noise <= 1e-6 * max(size, self.unit):
                 self.noise = max(self.noise, noise)
             elif not self.broken:
                 self.doubts.append(ROUNDING.format(step.round.t))

@@ -51,10 +51,9 @@ class FunctionCheck(Check):
             vars(self).update(vars(plain))
             return
         self.varies_with_u = True
-        if isinstance(self.against, Finite):
-            for member in members.experts():
-                members.judge(member)
-        else:
+        for member in members.listed:
+            members.judge(member)
+        if not members.listed:
             look_for_the_worst(members)
             self.note_doubt(NO_CERTIFICATE)
         if self.curve_rounds.size:
@@ -70,12 +69,16 @@ class FunctionCheck(Check):
 
 
 class ComparatorsCheck(Check):
-    """For a formula in u, against a class that is not finite."""
+    """For a formula in u, against any class but the experts."""
 
     needs_transcript = True
 
     def finish(self, hindsight: Hindsight) -> None:
         members = Members(self, hindsight)
+        for member in members.listed:
+            members.judge(member)
+        if members.listed:
+            return
         open_rows = np.arange(self.game.rounds)[members.rows]
         starts: list[Array] = []
         # Under a convex loss the regret is at most the regret along the tangents, so the frontier clears rounds too.

@@ -10,7 +10,7 @@ import numpy as np
 from ..comparators import Comparator
 from ..errors import InputError, PlayerError
 from ..kernels import Array
-from ..regrets import Witness, Worst
+from ..regrets import REGRETS, Witness, Worst
 from ..regrets.base import Range
 from ..rules import Game, Guarantee, Transcript
 from .arithmetic import EPSILON, ONE, Enclosure, Interval
@@ -33,6 +33,7 @@ class NotionCheck(Check):
         self.own_terms = game.regret.terms
         super().__init__(game, guarantee, certify)
         self.varies_with_u |= "length" in self.variables
+        self.vacuous = type(game.regret) in REGRETS.values()  # a user's regret may exceed the game's spread
         names = set(map(name_of, self.variables)) - {*GAME_NAMES, *self.own_terms, "loss(u)"}
         refused = {name for name in names if name == "best" or name.endswith("(u)")}
         if "length" in self.own_terms:

@@ -11,8 +11,9 @@ from ..comparators import Comparator
 from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..rules import Game, Guarantee, Transcript
+from ..rules.convexity import why_not_convex
 from .claims import class_of, formula_of
-from .formula import Formula, Values, Variable, name_of
+from .formula import GAME_NAMES, Formula, Values, Variable, name_of
 from .hindsight import Hindsight
 from .ledger import Ledger, game_values
 from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, WORST_LAST, Audit, grade
@@ -139,6 +140,10 @@ class Check:
         self.closeness = max(self.closeness, padded)
 
     def audit(self) -> Audit:
+        game, name = self.game, self.guarantee.name
+        # A guarantee's own class may reach beyond where the game tested its loss.
+        if self.against != game.comparators and game.convex_loss and (why := why_not_convex(game.parts, self.against)):
+            self.note_doubt(f"no violation was found, but {why}")
         found = self._allowing_for_the_formula()
         ratio = found.regret[0] / found.bound if 0 < found.bound < math.inf else -math.inf
         tightness, excess = max(self.tightness, ratio), found.regret[0] - found.bound
@@ -149,13 +154,13 @@ class Check:
             closeness = min(self.closeness if self.closeness > -math.inf else excess / self.spread, 1.0)
         unexplained = tightness == -math.inf or (found.grade == VIOLATED and tightness <= 1)
         return Audit(
-            self.guarantee.name,
+            name,
             WORST_LAST[found.grade],
             found.regret,
             found.bound,
             found.round,
             self.vacuous,
-            found.reason or self._reason(found),
+            "; ".join(filter(None, [found.reason or self._reason(found), *self._hidden_names()])) or None,
             found.comparator,
             tightness=None if unexplained else tightness,
             excess=excess,
@@ -177,13 +182,22 @@ class Check:
         is_tie = rounding <= TIE * (abs(found.bound) or self.spread)
         return found._replace(grade=HOLDS if is_tie else INCONCLUSIVE)
 
+    def _hidden_names(self) -> list[str]:
+        """The game's numbers come first in a formula, which may surprise the author of a learner with its own B."""
+        own, values = self.guarantee.parameters, game_values(self.game)
+        return [
+            f"{name} is the game's {values[name]:g} here, and not the learner's {own[name]:g}"
+            for name in GAME_NAMES
+            if name != "t" and name in self.variables and name in own and not math.isclose(own[name], values[name])
+        ]
+
     def _reason(self, found: Finding) -> str | None:
         if found.grade != INCONCLUSIVE:
             return ONE_RUN if found.grade == VIOLATED and self.game.feedback == "bandit" else None
         if math.isnan(found.bound):
             return "the bound is not a number"
         if math.isnan(found.regret[0]):
-            return "the learner's loss and the comparator's are both infinite"
+            return "the regret is not a number, as when the learner's loss and the comparator's are both infinite"
         if found.regret[1] == math.inf > found.regret[0]:
             why = self.game.why_not_convex or "its oracle gives none"
             return f"no violation was found, but there is no lower bound on the class's best loss: {why}"

@@ -24,6 +24,7 @@ from ..errors import InputError, PlayerError
 from ..kernels import Array, row_norms
 from ..regrets import External, Regret
 from ..rules import Game, Guarantee, Lemma, Transcript
+from ..rules.guarantee import FIRST_POINT
 from .formula import OF_GRADIENTS, Formula, Variable, constant, formula, name_of
 from .ledger import Ledger, at, game_values
 
@@ -182,7 +183,7 @@ class Origin:
         if "start" in given or isinstance(against, Free):
             start = given.get("start", np.zeros(size))
         elif not game.forecasting:
-            start = moves.predictions[0]
+            start = given.get(FIRST_POINT, moves.predictions[0])
         elif np.shape(given.get("weights", ())) == (size,):
             start = given["weights"]
         else:

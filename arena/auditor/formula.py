@@ -240,6 +240,10 @@ def _complaint(node: ast.expr, parameters: dict[str, float]) -> str:
             return f"there is no {name!r}. The names are {names} and the learner's numbers, which are: {own}."
         case ast.Call(func=ast.Name(id="ln")):
             return "write ln as log, which is the natural logarithm"
+        case ast.Call(func=ast.Name(id="log2" | "log10" as name)):
+            return f"write {name}(x) as log(x)/log({name[3:]})"
+        case ast.Call(func=ast.Name(id="abs")):
+            return "write abs(x) as max(x, -x)"
         case ast.Call(func=ast.Name(id=name), keywords=[]):
             return f"there is no function {name!r}. {suggestion(name, _FUNCTIONS + NORM_SUMS + OF_U)}"
     return f"{_shortened(ast.unparse(node))!r} is not arithmetic"

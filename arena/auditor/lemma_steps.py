@@ -1,6 +1,5 @@
 """A game as steps from one state of the learner to the next."""
 
-import copy
 import heapq
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from ..comparators.base import name_point
 from ..kernels import Array
 from ..rules import Feedback, Transcript
+from ..rules.copying import copy_of
 
 NUDGE = 1e-12
 
@@ -26,18 +26,18 @@ class NotRepeated(Exception):
 
 def steps(started: Any, moves: Transcript) -> Iterator[Step]:
     """Under delay, a step is the arrival of one round's feedback."""
-    game, learner, waiting = moves.game, copy.deepcopy(started), list[tuple[int, int]]()
+    game, learner, waiting = moves.game, copy_of(started), list[tuple[int, int]]()
     for t in range(len(moves)):
-        before = None if game.delay else copy.deepcopy(learner)
+        before = None if game.delay else copy_of(learner)
         played, prediction = moves.predictions[t], np.ravel(learner.predict(moves.x[t].copy()))
         if not np.abs(prediction - played).max() <= 1e-9 * np.abs(played).max():
             raise NotRepeated(t + 1)
         heapq.heappush(waiting, (t + int(moves.delays[t]), t))
         while waiting and waiting[0][0] <= t:
             heard = heapq.heappop(waiting)[1]
-            before = copy.deepcopy(learner) if game.delay else before
+            before = copy_of(learner) if game.delay else before
             learner.observe(_feedback(moves, heard))
-            yield Step(before, _feedback(moves, heard), copy.deepcopy(learner))
+            yield Step(before, _feedback(moves, heard), copy_of(learner))
 
 
 def _feedback(moves: Transcript, t: int) -> Feedback:
@@ -59,7 +59,7 @@ def nudged(original: Any, rng: np.random.Generator, beside: Array | None) -> Any
     A vector that is subtracted from the one `beside` it may vanish there, so it moves by a share of that one too.
     """
     memo: dict[int, Any] = {}
-    copied = copy.deepcopy(original, memo)
+    copied = copy_of(original, memo)
     unvisited = set(map(id, memo.values()))  # what the copy shares with the original must not change
 
     def nudge(thing: Any) -> Any:

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from ..comparators import Comparator, Finite, Free, LinearClass, Ridge, Simplex
+from ..comparators.classes.polytope import Vertices
 from ..kernels import Array
 from .arithmetic import Enclosure, Interval
 from .checks import ALL, LAST, Check, Finding, first_rounds
@@ -47,8 +48,11 @@ class Members:
         penalty = self.against.strength * float(point @ point) if isinstance(self.against, Ridge) else 0.0
         return Comparator("", predictions, self.game.losses(predictions, self.hindsight.transcript.y), point, penalty)
 
-    def experts(self) -> list[Comparator]:
-        assert isinstance(self.against, Finite)
+    @functools.cached_property
+    def listed(self) -> list[Comparator]:
+        """Every member, if the class is finite, and otherwise none."""
+        if not isinstance(self.against, Finite | Vertices):
+            return []
         x, y = self.hindsight.x, self.hindsight.transcript.y
         return [self.against.member(self.game, k, x, y) for k in range(self.against.size(self.game))]
 
@@ -71,6 +75,8 @@ class Members:
         if self.tangents and isinstance(self.against, Finite | LinearClass):
             linear = Simplex() if isinstance(self.against, Finite) else self.against
             return Interval.exactly(linear.least(ledger.gradient_totals(self.check.family)) + ledger.tangent_offset())
+        if self.listed:
+            return Interval.exactly(np.min([member.losses.cumsum() for member in self.listed], axis=0))
         low, high = np.full(rounds, 0.0 if self.hindsight.never_negative else -math.inf), np.full(rounds, math.inf)
         calls = MAX_ORACLE_CALLS if self.check.every_round and self.check.certify else 1
         for t in np.unique(np.linspace(rounds, 1, calls).round().astype(int)).tolist():

@@ -1,6 +1,5 @@
 """A learner on its own, fed one round at a time: for live streams, for forks, and for learners that wrap others."""
 
-import copy
 import hashlib
 import io
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels import Array
 from ..rules import Feedback, Game, Guarantee, Learner
+from ..rules.copying import copy_of
 from .history import ROUND, ROUND_WAS_READ, ROW, History, IllegalMove, place, protected
 from .learning import LearnerSteps, shown_weights
 from .players import Started, enter, guarantees_of
@@ -47,7 +47,7 @@ class LiveLearner:
     def copy_of(original: LearnerSteps, streams: np.random.Generator, has_predicted: bool) -> "LiveLearner":
         """A copy of a learner in the middle of a game, with a new random stream."""
         game, learner, rng = original.history.game, original.learner, _offspring(streams)
-        player = copy.deepcopy(original.player(), {id(game): game, id(learner.rng): rng})
+        player = copy_of(original.player(), {id(game): game, id(learner.rng): rng})
         fork = LiveLearner(game, Started(player, learner.who, rng))
         fork._resume(original.history.clock[ROUND], original.stationary, original.pending() if has_predicted else None)
         return fork

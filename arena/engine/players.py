@@ -1,6 +1,5 @@
 """A player that has started a game: a fresh copy, with its own random stream."""
 
-import copy
 import enum
 from typing import Generic, NamedTuple, TypeVar
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from ..errors import CannotPlay, InputError, PlayerError, Role
 from ..rules import Game, Guarantee, Learner, Player
+from ..rules.copying import copy_of
 from .history import IllegalMove
 
 P = TypeVar("P", bound=Player)
@@ -55,7 +55,7 @@ def enter(player: P, name: str, game: Game, rng: np.random.Generator) -> Started
     """Starts a copy of the player. Raises `CannotPlay` or `InputError` if it refuses, `PlayerError` if it fails."""
     who = Party(Role.LEARNER if isinstance(player, Learner) else Role.ADVERSARY, name)
     try:
-        player = copy.deepcopy(player)
+        player = copy_of(player)
         player.check(game)
         player.start(game, rng)
     except (Exception, SystemExit) as error:
@@ -73,4 +73,4 @@ def guarantees_of(learner: Started[Learner], game: Game) -> list[Guarantee]:
             raise TypeError("guarantees(game) must yield Guarantee objects")
     except (Exception, SystemExit) as error:
         raise learner.who.blamed("to state its guarantees", error) from None
-    return [guarantee.of(learner.player) for guarantee in guarantees]
+    return [guarantee.of(learner.player, game) for guarantee in guarantees]

@@ -73,7 +73,9 @@ class ByCertificate:
     def _with_parameters(self, claim: Guarantee) -> Guarantee:
         rng = np.random.default_rng(0)
         games = real_games(self.pairing.game, rng)
-        stated = [claim.of(enter(self.pairing.learner, self.who, game, rng).player) for game in games]
+        stated = [claim.of(enter(self.pairing.learner, self.who, game, rng).player, game) for game in games]
+        for each, game in zip(stated, games, strict=True):
+            claims.check_start(each, game)
         weights = [
             list(claims.coefficients(*each, each[1].rounds).values()) for each in zip(stated, games, strict=True)
         ]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from mpmath.ctx_iv import MPIntervalContext
 
 from ..auditor import class_of, formula_of
@@ -13,6 +14,7 @@ from ..auditor.ledger import game_values
 from ..comparators import Free
 from ..errors import InputError
 from ..rules import Game, Guarantee
+from ..rules.guarantee import FIRST_POINT
 from .programs import Product, Quadratic
 from .traces import CENTRE, Trace, basis_vector
 from .vectors import ZERO, Combination
@@ -63,8 +65,9 @@ def quadratic(claim: Guarantee, game: Game, trace: Trace, t: int) -> Quadratic:
     weights, unbounded = coefficients(claim, game, t), isinstance(class_of(claim, game), Free)
     gradients = [basis_vector(k) for k in trace.gradients[:t]]
     mean = sum(gradients, ZERO) / t
+    start = ZERO if unbounded else trace.centre if trace.hints else trace.predictions[0]
     squares: dict[tuple[Variable, ...], list[Combination]] = {
-        SQUARED_NORM: [trace.comparator - (ZERO if unbounded else trace.predictions[0])],
+        SQUARED_NORM: [trace.comparator - start],
         (("squared_norms", 2.0),): gradients,
         (("squared_path_length", 2.0),): [now - last for now, last in zip(gradients, [ZERO, *gradients], strict=False)],
         ("variance",): [gradient - mean for gradient in gradients],
@@ -83,6 +86,14 @@ def quadratic(claim: Guarantee, game: Game, trace: Trace, t: int) -> Quadratic:
     # Against a‖u‖², the worst u is -Σg/(2a).
     radius = t * trace.gradient_bound / float(weights[SQUARED_NORM]) + trace.radii[CENTRE]
     return Quadratic(constant, products, radius)
+
+
+def check_start(claim: Guarantee, game: Game) -> None:
+    """The trace has no first point without a hint, so with hints `quadratic` measures norm(u) from the centre."""
+    if game.hints and SQUARED_NORM[0] in _formula(claim).variables and not isinstance(class_of(claim, game), Free):
+        gap = claim.parameters.get(FIRST_POINT, np.nan) - game.domain.centre(game.dimension)
+        if not np.abs(gap).max() <= 1e-12 * max(map(abs, game.domain.extent())):
+            raise InputError("with hints, a certificate for norm(u) needs a learner that starts at the domain's centre")
 
 
 def _formula(claim: Guarantee) -> Formula:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import attrs
+import numpy as np
 
 from ..auditor import known_bound, unmet
 from ..comparators.classes.any_convex import AnyConvex
-from ..engine import Script
+from ..engine import LiveLearner, Script
 from ..errors import CannotPlay, InputError, PlayerError
 from ..rules import Game, Guarantee, Learner
 from ..runs import Pairing, Result
@@ -17,6 +18,7 @@ from .proof import Proof, ProofVerdict
 
 ROUNDS = 10
 MAX_SECONDS = 1200
+ONE_SEED = "the learner draws at random when it starts, and another draw may do worse"
 
 
 def prove(
@@ -98,18 +100,23 @@ def _on_grid(pairing: Pairing) -> Proof:
     witness = _played(pairing, pairing.claim) if pairing.claim else None  # first: it is the likelier to be refused
     worst = _played(pairing, REGRET)
     assert worst.audits[0].regret is not None
+    chance = _starts_at_random(pairing)
     proof = Proof(
         game=worst.game,
         learner=worst.learner,
         rounds=worst.rounds,
         worst=worst.audits[0].regret,
         scope=f"The result covers only the games in which {pairing.adversary.moves_in(pairing.game)}. "  # type: ignore[attr-defined]
-        "A move in between may do worse. It is worked out in floating point.",
+        "A move in between may do worse. It is worked out in floating point."
+        + f" It covers one seed: {ONE_SEED}."
+        * chance,
         witness=worst,
     )
     if pairing.claim is None or witness is None:
         return attrs.evolve(proof, witness=_replayed(pairing, worst))
     audit, verdicts = witness.audits[0], {"holds": "proved", "violated": "violated"}
+    if chance and audit.verdict == "holds":
+        audit = attrs.evolve(audit, verdict="inconclusive", reason=ONE_SEED)
     verdict: ProofVerdict = verdicts.get(audit.verdict, "inconclusive")  # type: ignore[assignment]
     return attrs.evolve(
         proof,
@@ -120,6 +127,13 @@ def _on_grid(pairing: Pairing) -> Proof:
         verdict=verdict,
         reason=audit.reason if verdict == "inconclusive" else None,
     )
+
+
+def _starts_at_random(pairing: Pairing) -> bool:
+    """The adversary `exact` refuses only a learner that randomises later."""
+    rngs = [np.random.default_rng(0) for _ in range(3)]
+    first, second = (LiveLearner.start(pairing.learner, pairing.game, rng).fingerprint() for rng in rngs[:2])
+    return first != second or rngs[0].random() != rngs[2].random()
 
 
 def _played(pairing: Pairing, claim: Guarantee | None) -> Result:

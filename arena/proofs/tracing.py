@@ -1,7 +1,6 @@
 """Runs a learner's own code on symbolic vectors, and checks the trace against runs on numbers."""
 
 import contextlib
-import copy
 import inspect
 import itertools
 import sys
@@ -17,6 +16,7 @@ from ..comparators.classes.any_convex import AnyConvex
 from ..errors import CannotPlay, PlayerError
 from ..kernels import Array
 from ..rules import Feedback, Game, Learner
+from ..rules.copying import copy_of
 from .patches import DRAWS, patched
 from .refusals import Opaque, Untraceable, quote, refuse, tracing
 from .stand_ins import symbolic_game
@@ -43,7 +43,7 @@ def trace(game: Game, learner: Learner, who: str, delays: tuple[int, ...]) -> Tr
 
     x = [Vector(basis_vector(k)) for k in traced.hints] or np.zeros((game.rounds, 0))
     y = [Vector(basis_vector(k)) for k in traced.gradients]
-    player, stand_in = copy.deepcopy(learner), symbolic_game(game, traced)
+    player, stand_in = copy_of(learner), symbolic_game(game, traced)
     with tracing(), patched(player), _watching(player) as steps:
         _play(
             stand_in, player, Opaque(DRAWS), x, y, delays, note, lambda *_: Opaque("reads the loss, an inner product")
@@ -109,7 +109,7 @@ def _play_numbers(
     """Random moves with a drift, so that the learner meets the edge of the domain."""
     noise = rng.normal(size=(2, game.rounds, game.dimension)) + rng.normal(size=game.dimension)
     hints, y = (game.outcome_space.nearest(each * rng.random() * game.gradient_bound(2)) for each in noise)
-    x, predictions, player = hints[:, : game.x_size], [], copy.deepcopy(learner)
+    x, predictions, player = hints[:, : game.x_size], [], copy_of(learner)
     try:
         player.check(game)
         with _watching(player) as steps:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..comparators import Finite
-from ..comparators.base import name_point
 from ..comparators.classes.polytope import Vertices
 from ..kernels import Array
 
@@ -30,8 +29,7 @@ class Listed:
         self.regrets = moves.losses[:, None] - losses
 
     def name(self, k: int) -> str:
-        against = self.against
-        return against.name(k) if isinstance(against, Finite) else name_point("the action", against.hull.array[k])
+        return self.against.name(k)
 
     def predictions(self, path: Any) -> Array:
         """Of following the member path[t] in each of the first rounds."""

@@ -105,7 +105,7 @@ class Regret:
         ends = t[claim.scores(regrets[t - 1], claim.bound(regrets[t - 1], t)).argmax(axis=1)]
         named = {end: self.witness(moves[:end]) for end in {len(moves), *ends.tolist()}}
         witnesses = [
-            found if isinstance(found, Witness) else Witness(str(found), np.diff(regrets[:end], prepend=0.0))
+            found if isinstance(found, Witness) else Witness(str(found), _steps(regrets[:end]))
             for end, found in sorted(named.items(), reverse=True)
         ]
         return Worst(witnesses, float(np.max(regrets[t - 1] - claim.least(regrets[t - 1], (t, t)))))
@@ -118,3 +118,8 @@ class Regret:
 
     def __hash__(self) -> int:
         return hash(type(self))
+
+
+def _steps(regrets: Array) -> Array:
+    """They sum to the last regret, even if an earlier one is not a number."""
+    return np.diff(np.append(np.nan_to_num(regrets[:-1], posinf=0.0, neginf=0.0), regrets[-1]), prepend=0.0)

@@ -84,7 +84,7 @@ class Game:
             feedback=rules.feedback,
             loss=rules.loss,
             point_loss=of_points(rules.loss),
-            why_not_convex=why_not_convex(rules),
+            why_not_convex=why_not_convex(rules, self.against or rules.comparators),
             domain=Simplex() if rules.forecasting else rules.actions.domain,
             dimension=dimension,
             d=getattr(self, "d", dimension),

@@ -12,11 +12,14 @@ import numpy as np
 from ..comparators import Comparator, ComparatorClass, Domain, Finite, Penalty
 from ..errors import InputError
 from ..regrets import Regret
+from .copying import copy_of
+from .game import Game
 from .parameters import as_regret
 from .transcript import Transcript
 
 Bound = float | str | Callable[[Transcript, Comparator], Any]
 
+FIRST_POINT = "first point"  # the parameter for what a learner would play first, if its hint were 0
 _NUMBERS = (float, int, np.floating, np.integer)
 
 
@@ -51,14 +54,16 @@ class Guarantee:
     def by_chance(self) -> bool:
         return self.in_expectation or self.with_probability is not None
 
-    def of(self, learner: object) -> "Guarantee":
+    def of(self, learner: object, game: Game | None = None) -> "Guarantee":
         """This guarantee, with what the started learner holds among its parameters."""
         named = re.findall(r"[^\W\d]\w*", self.bound) if isinstance(self.bound, str) else []
-        return attrs.evolve(self, parameters=parameters_of(learner, named) | self.parameters)
+        return attrs.evolve(self, parameters=parameters_of(learner, game, named) | self.parameters)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.name, str) or not (callable(self.bound) or isinstance(self.bound, numbers.Real | str)):
             raise InputError("a Guarantee takes a name, then a bound: a number, a formula or a function")
+        if not isinstance(self.hypotheses, dict):
+            raise InputError(f'{self.name}: hypotheses is a dict of what is met, as in {{"η ≤ 1": self.eta <= 1}}')
         if (chance := self.with_probability) is not None:
             if not (isinstance(chance, numbers.Real) and 0 < chance < 1):
                 raise InputError(f"{self.name}: the probability must lie between 0 and 1, such as 0.99, not {chance!r}")
@@ -75,15 +80,15 @@ class Guarantee:
                 )
 
 
-def parameters_of(learner: object, named: Sequence[str] = ("u",)) -> dict[str, Any]:
-    """A learner's numbers, with any properties that are `named`; and if u is, its `prior` and its `weights`."""
+def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)) -> dict[str, Any]:
+    """A learner's numbers, with any properties that are `named`; and if u is, the vectors that u is measured from."""
     kind, held = type(learner), dict(getattr(learner, "__dict__", {}))
     fields = (field.name for field in getattr(kind, "__attrs_attrs__", ()))
     for name in {*fields, *named}.difference(held):
         if hasattr(kind, name):
             with contextlib.suppress(Exception):  # a property may fail
                 held[name] = getattr(learner, name)
-    numeric = ((name, value) for name, value in (vars(kind) | held).items() if isinstance(value, _NUMBERS))
+    numeric = ((name, value) for name, value in (vars(kind) | held).items() if _is_number(value))
     found: dict[str, Any] = {}
     for name, value in sorted(numeric):
         if type(value) is not int or value.bit_length() < 1000:  # a float can hold it
@@ -92,4 +97,11 @@ def parameters_of(learner: object, named: Sequence[str] = ("u",)) -> dict[str, A
         with contextlib.suppress(Exception):
             if (vector := np.array(getattr(learner, name), float)).ndim == 1 and vector.size:
                 found[name] = vector
+    if game is not None and game.hints and "u" in named:
+        with contextlib.suppress(Exception):
+            found[FIRST_POINT] = np.array(copy_of(learner).predict(np.zeros(game.x_size)), float).reshape(-1)
     return found
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, _NUMBERS) or (type(value) is np.ndarray and not value.ndim and value.dtype.kind in "fiu")

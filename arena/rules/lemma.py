@@ -1,12 +1,13 @@
 """One step of a proof, as data for the auditor."""
 
-import copy
 import inspect
 from typing import Any
 
 import attrs
 
 from ..errors import InputError, PlayerError
+from .copying import copy_of
+from .game import Game
 from .guarantee import Guarantee
 
 CONSTANT = "C"  # the argument that `fit` sets
@@ -46,8 +47,8 @@ class Lemma(Guarantee):
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         )
 
-    def of(self, learner: object) -> "Lemma":
+    def of(self, learner: object, game: Game | None = None) -> "Lemma":
         try:
-            return attrs.evolve(self, learner=copy.deepcopy(learner))
+            return attrs.evolve(self, learner=copy_of(learner))
         except Exception as error:
             raise PlayerError.of("the learner", "to be copied for a lemma", error) from None

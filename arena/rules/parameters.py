@@ -18,6 +18,9 @@ MIN_WIDTH = 1e-100
 def _named(value: Any, table: dict[str, Any], kind: Any, what: str) -> Any:
     """Accepts an object of the kind, or the name of a built-in one."""
     if isinstance(value, str):
+        if (name := value.partition("(")[0]) != value and name in table:
+            given = table[name].__name__ + value.removeprefix(name)
+            raise InputError(f"here a {what} with arguments is given as an object, as in {given}, and not as text")
         if value not in table:
             raise InputError(f"there is no {what} {value!r}. {suggestion(value, table)}")
         try:

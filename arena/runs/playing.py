@@ -97,7 +97,7 @@ class Pairing:
         try:
             learner = enter(self.learner, f"the learner {learner_name}", game, stream(seed, Stream.LEARNER))
             adversary = enter(self.adversary, f"the adversary {adversary_name}", game, stream(seed, Stream.ADVERSARY))
-            guarantees = [self.claim.of(learner.player)] if self.claim else guarantees_of(learner, game)
+            guarantees = [self.claim.of(learner.player, game)] if self.claim else guarantees_of(learner, game)
             adversary.player.hear_guarantees(guarantees)
             auditor = Auditor(game, guarantees, false_alarm, curve_points, certify)
             whole_game, weights = keep or auditor.needs_transcript, keep or auditor.runs_functions

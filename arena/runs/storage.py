@@ -64,7 +64,7 @@ def save(
         return
     if learner is not None:
         with contextlib.suppress(InputError, PlayerError):  # the game that it failed in is saved all the same
-            parameters = parameters_of(enter(learner, "", game, stream(labels["seed"], Stream.LEARNER)).player)
+            parameters = parameters_of(enter(learner, "", game, stream(labels["seed"], Stream.LEARNER)).player, game)
     # An audit of the experts drawn is derived from another.
     stated = [
         audit.guarantee for audit in audits if audit.guarantee and (audit.guarantee.by_chance or not audit.false_alarm)

@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...kernels import Array
 from .. import conic_form
-from ..base import Best, ComparatorClass, name_point
+from ..base import Best, Comparator, ComparatorClass, name_point
 from ..conic_form import ConicForm
 from ..rounding import EPS, certified, least_total
 from ..setting import Setting
@@ -100,9 +100,16 @@ class Vertices(ComparatorClass):
         outcomes, counts = np.unique(y, axis=0, return_counts=True)
         losses = np.array([game.point_loss.values(point, outcomes) for point in self.hull.array]) * counts
         leader, lower = least_total(losses.T, len(y))
-        point = self.hull.array[leader]
-        member = attrs.evolve(self.hull.member(game, point, x, y), name=name_point("the action", point))
-        return certified(member, lower)
+        return certified(self.member(game, leader, x, y), lower)
+
+    def size(self, game: Setting) -> int:
+        return len(self.hull.array)
+
+    def name(self, k: int) -> str:
+        return name_point("the action", self.hull.array[k])
+
+    def member(self, game: Setting, k: int, x: Array, y: Array) -> Comparator:
+        return attrs.evolve(self.hull.member(game, self.hull.array[k], x, y), name=self.name(k))
 
     def sample(self, game: Setting, x: Array, rng: np.random.Generator) -> Array:
         return self.hull.predictions(game, rng.choice(self.hull.array), x)
