@@ -206,10 +206,11 @@ class Check:
 
 def largest_ratio(regrets: Any, bounds: Any) -> float:
     """Over the places where the bound is above 0."""
-    if np.ndim(bounds) == 0:
-        regrets = np.max(regrets)
-    ratios = regrets / (bounds if np.min(bounds) > 0 else np.where(bounds > 0, bounds, math.nan))
-    largest = float(np.max(ratios))
+    regrets, bounds = np.asarray(regrets), np.asarray(bounds)  # their methods are far quicker than np.max
+    if bounds.ndim == 0:
+        regrets = regrets.max()
+    ratios = regrets / (bounds if bounds.min() > 0 else np.where(bounds > 0, bounds, math.nan))
+    largest = float(ratios.max())
     return float(np.fmax.reduce(ratios, axis=None, initial=-math.inf)) if math.isnan(largest) else largest
 
 

@@ -1,5 +1,6 @@
 """A learner's two steps, to predict and to observe, each as Python and as a kernel."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,26 +23,10 @@ class LearnerSteps:
         if history.shown.size and history.shown is not getattr(player, "__dict__", {}).get("weights"):
             structs = None  # only Python can keep a copy of the weights up to date
         feedback = (BanditRound if game.feedback == "bandit" else Forecast if game.forecasting else Round)(history, 0)
-        python = {_predict: self._predict, _observe: self._observe}
+        python = {_predict: partial(_ask, player, history), _observe: partial(_tell, player, history)}
         writes = {_predict: PREDICTION}
         self.predict, self.observe = steps_of(learner.who, python, player, feedback, history, structs, writes)
         self._rng_at_start = learner.rng.bit_generator.state
-
-    def _predict(self) -> None:
-        history, row = self.history, self.history.clock.item(ROW)
-        place(self.learner.player.predict(history.x[row].copy()), history.predictions[row], "its prediction")
-        self._show_weights()
-
-    def _observe(self) -> None:
-        feedback = self.history.feedback()
-        self.learner.player.observe(feedback)
-        if feedback.t_was_read:
-            self.history.clock[ROUND_WAS_READ] = 1
-        self._show_weights()
-
-    def _show_weights(self) -> None:
-        if self.history.shown.size:
-            place(self.learner.player.weights, self.history.shown, "`weights`")  # type: ignore[attr-defined]
 
     @property
     def randomised(self) -> bool:
@@ -59,6 +44,25 @@ class LearnerSteps:
 
     def pending(self) -> tuple[Array, Array]:
         return self.history.x[self.history.row], self.history.predictions[self.history.row]
+
+
+def _ask(learner: Learner, history: History) -> None:
+    row = history.clock.item(ROW)
+    place(learner.predict(history.x[row].copy()), history.predictions[row], "its prediction")
+    _show_weights(learner, history)
+
+
+def _tell(learner: Learner, history: History) -> None:
+    feedback = history.feedback()
+    learner.observe(feedback)
+    if feedback.t_was_read:
+        history.clock[ROUND_WAS_READ] = 1
+    _show_weights(learner, history)
+
+
+def _show_weights(learner: Any, history: History) -> None:
+    if history.shown.size:
+        place(learner.weights, history.shown, "`weights`")
 
 
 def _same(a: Any, b: Any) -> bool:

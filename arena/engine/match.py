@@ -4,8 +4,6 @@ import functools
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, Literal
 
-import numpy as np
-
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.jit import is_compiled
@@ -87,18 +85,12 @@ class Match:
         self.history.clock[ROUND] += 1
         return protected(self.history.actions[self.history.row])
 
-    def fork(self, has_predicted: bool = False) -> LiveLearner:
-        return LiveLearner.copy_of(self.learner, self._fork_streams, has_predicted)
-
-    @functools.cached_property
-    def _fork_streams(self) -> np.random.Generator:
-        return stream(self.seed, Stream.FORKS)
-
     def _round(self, learner: Started[Learner], adversary: Started[Adversary]) -> list[Step]:
         game, history = self.game, self.history
         structs: Structs = {}
         for_players = None if self.loop == "interpreted" else structs
         self.learner = LearnerSteps(learner, history, for_players)
+        self.fork = _forks(self.learner, self.seed)
         self.referee = referee = Referee(history, structs, learner.who, adversary.who)
         context, outcome, delay = adversary_steps(adversary, history, self.fork, for_players)
         prediction, outcome = [self.learner.predict, *referee.check_prediction], outcome + referee.check_outcome
@@ -141,3 +133,9 @@ class Match:
         self.history.load(feedback)
         self._observe.run()
         clock[ROUND], clock[ROW] = now
+
+
+def _forks(learner: LearnerSteps, seed: int) -> Callable[..., LiveLearner]:
+    """It holds no `Match`, which would make a cycle, and keep the history in memory until the next collection."""
+    streams = functools.cache(lambda: stream(seed, Stream.FORKS))
+    return lambda has_predicted=False: LiveLearner.copy_of(learner, streams(), has_predicted)

@@ -1,5 +1,7 @@
 import functools
+import gc
 import itertools
+import weakref
 
 import numpy as np
 import pytest
@@ -125,3 +127,13 @@ def test_the_arena_draws_from_the_distribution():
     counts = np.bincount(arena.play("choice(d=3)", Fixed, "random", rounds=4000).transcript.arms)
     assert counts[1] == 0
     assert abs(counts[0] - 1000) < 5 * np.sqrt(4000 * 0.25 * 0.75)
+
+
+def test_a_finished_game_frees_its_history_without_a_collection():
+    with compiling(always=True):
+        match = start(Pairing.of("experts", "ewa", "contrarian", ROUNDS))
+        assert sum(map(len, match.blocks())) == ROUNDS
+    gc.collect()  # of what compiling left
+    history = weakref.ref(match.history)
+    del match
+    assert history() is None
