@@ -1,7 +1,9 @@
 """The arrays that every step of a game reads and writes."""
 
+import math
 import numbers
 import reprlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -29,6 +31,7 @@ class History:
         self.predictions = _aligned(rows + 2, game.action_space.size)
         self.y = _aligned(rows + 2, game.y_size)
         self.losses = np.zeros(rows + 2)
+        self.largest_loss = math.inf if game.loss.may_be_infinite else sys.float_info.max
         self.arms = np.full(rows + 2, -1)
         self.delays = np.zeros(rows + 2, np.int64)
         self.weights = np.zeros((rows + 2, shown.size if keep_weights else 0))

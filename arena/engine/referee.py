@@ -30,8 +30,7 @@ class Referee:
         self.check_context = [step(_check_context, game.context_space, adversary, context_fault)] if game.x_size else []
         self.check_prediction = [step(_check_prediction, game.action_space, learner, _prediction_fault)]
         self.check_outcome = [step(_check_outcome, game.outcome_space, adversary, outcome_fault)]
-        score = _score_up_to_infinity if game.loss.may_be_infinite else _score
-        self.score = [step(score, game.point_loss, scorer, _loss_fault)]
+        self.score = [step(_score, game.point_loss, scorer, _loss_fault)]
         self.score += [step(_draw_arm, game.action_space)] if game.draws else []
         self.next_round = [step(_next_round, history)]
 
@@ -56,18 +55,11 @@ def _check_outcome(space: Space, history: History) -> None:
         raise IllegalMove
 
 
-@kernel(forceinline=True)
-def _score_up_to_infinity(loss: Any, history: History) -> None:
-    row = history.row
-    history.losses[row] = loss.value(history.predictions[row], history.y[row])
-    if not history.losses[row] > -math.inf:
-        raise IllegalMove
-
-
 @kernel
 def _score(loss: Any, history: History) -> None:
-    _score_up_to_infinity(loss, history)
-    if history.losses[history.row] == math.inf:
+    row = history.row
+    history.losses[row] = loss.value(history.predictions[row], history.y[row])
+    if not -math.inf < history.losses[row] <= history.largest_loss:
         raise IllegalMove
 
 

@@ -7,6 +7,7 @@ import pytest
 import arena
 from arena import Adversary, Learner
 from arena.engine import Script
+from arena.kernels.jit import compiling
 
 
 @attrs.define
@@ -143,3 +144,14 @@ def test_writing_into_what_a_player_is_shown_corrupts_nothing(learner):
     found = arena.play("experts", learner, Vandal, rounds=20).transcript.columns()
     for name in expected:
         np.testing.assert_allclose(found[name], expected[name], atol=1e-14)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plain_loss_is_never_handed_to_the_compiler():
+    class Distance(arena.losses.Loss):
+        def value(self, prediction, y):
+            return abs(prediction - y)
+
+    game = arena.game("experts", loss=Distance(), rounds=3)
+    with compiling(always=True):
+        assert arena.play(game, PlainEWA, "random").error is None
