@@ -1,6 +1,6 @@
 """Every speed target, as a ratio within this run. It prints the tables in docs/performance.md.
 
-    python tests/benchmarks/speed.py [loops] [plugin] [chaining] [scaling] [tournament] [start] [cold]
+    python tests/benchmarks/speed.py [loops] [short] [plugin] [chaining] [scaling] [tournament] [start] [cold]
 
 Each time is the best of a few, with the rule checks and the audit included. It is CPU time, except in `tournament`,
 which needs idle cores.
@@ -21,6 +21,8 @@ import numpy as np
 import plain_loops
 
 import arena
+from arena.kernels.jit import compiling
+from arena.runs.playing import Pairing
 
 SIZES, TARGETS = (10, 100, 1000), (60, 17, 3.5)
 LOOPS = {"ewa": "experts(d={})", "eg": "convex(d={})", "pnorm": "convex(d={}, domain=free)"}
@@ -85,6 +87,18 @@ def loops():
                 river,
                 1e6 * plain_round(plain_loops.floor, d),
             )
+
+
+def short():
+    """As a tournament plays them: the specs are read once, and no transcript is kept."""
+    row("learner", "ms for 1,000 rounds, compiled", "ms for 10 rounds, compiled", "ms for 1,000 rounds, as Python")
+    for learner, game in LOOPS.items():
+        times = []
+        for rounds, always, games in ((1000, True, 100), (10, True, 100), (1000, False, 1)):
+            pairing = Pairing.of(game.format(10), learner, "contrarian", rounds)
+            with compiling(always):
+                times.append(1e3 * min(timeit.repeat(pairing.play, "gc.enable()", cpu_time, number=games)) / games)
+        row(f"`{learner}`", *times)
 
 
 class PlainContrarian(arena.Adversary):
@@ -156,6 +170,6 @@ def cold():
 
 
 if __name__ == "__main__":
-    for part in (loops, plugin, chaining, scaling, tournament, start, cold):
+    for part in (loops, short, plugin, chaining, scaling, tournament, start, cold):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
