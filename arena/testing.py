@@ -24,6 +24,7 @@ from .rules.players import STANDARD_GAMES
 from .runs import Claim, GivenLemma, Result, as_guarantee, game as build_game, play
 from .search import exports, stress
 from .search.database import remember, replayed
+from .search.dice import Dice
 from .search.edits import fresh
 from .search.moves import Columns
 from .specs import parse
@@ -155,5 +156,4 @@ def _repeated(columns: Columns) -> st.SearchStrategy[Array]:
 
 
 def _patterns(columns: Columns) -> st.SearchStrategy[Array]:
-    seeds = st.integers(0, 2**32).map(np.random.default_rng)
-    return seeds.map(lambda rng: columns.legal(fresh(columns, columns.game.rounds, rng)))
+    return st.integers(0, 2**32).map(lambda seed: fresh(columns, Dice(seed)))

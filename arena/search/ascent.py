@@ -5,10 +5,8 @@ import contextlib
 import math
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ..kernels import Array
-from .breeding import keep
 from .budget import Spent
 from .hunt import Hunt
 from .trials import FINE
@@ -25,6 +23,8 @@ def suits(hunt: Hunt) -> bool:
 
 def ascend(hunt: Hunt, until: float) -> None:
     """Climbs from the best game so far, and then from new ones, until this share of the budget has gone."""
+    from scipy.optimize import minimize  # it takes half a second to import
+
     setting, population, budget, game = hunt.setting, hunt.population, hunt.budget, hunt.setting.game
     columns, space, rng = setting.columns(game.rounds), game.outcome_space, np.random.default_rng(hunt.seed)
     radius, shape = space.radius(), (game.rounds, space.size)
@@ -37,7 +37,7 @@ def ascend(hunt: Hunt, until: float) -> None:
         moves[:, columns.y.columns] = space.nearest(radius * point.reshape(shape))
         trial = setting.trial(moves, game.rounds, hunt.seed)
         budget.spend(1)
-        keep(population, setting, trial)
+        population.keep(trial)
         return -trial.scores.get(goal, 0.0)
 
     def fresh() -> Array:
@@ -51,7 +51,7 @@ def ascend(hunt: Hunt, until: float) -> None:
         goals, first = population.goals(game.rounds), True
         while True:
             goal = goals[rng.integers(len(goals))]
-            moves = population.ranked(game.rounds, goal)[0][1].played
+            moves = population.ranked(game.rounds, goal)[0].played
             if first:
                 start, first = moves[:, columns.y.columns].ravel() / radius, False
             else:

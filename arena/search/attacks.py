@@ -7,7 +7,6 @@ from inspect import Parameter
 from typing import Any
 
 import attrs
-from numpy.random import Generator
 
 from ..errors import CannotPlay, InputError
 from ..kernels import Array
@@ -15,7 +14,7 @@ from ..rules import Adversary, Game
 from ..runs import label
 from ..specs import Between, available, build, describe, expand, parameters
 from ..specs.signatures import alternatives
-from .patterns import pick
+from .dice import Dice
 
 
 @attrs.frozen(eq=False)
@@ -38,13 +37,13 @@ class Strategy:
         """Each parameter in turn, a third and two thirds of the way through its range."""
         return [attrs.evolve(self, places={name: place}) for name in self.ranges for place in (1 / 3, 2 / 3)]
 
-    def varied(self, rng: Generator) -> "Strategy":
+    def varied(self, dice: Dice) -> "Strategy":
         places = dict(self.places)
-        for _ in range(pick(rng, 1, 1, 2) if self.ranges else 0):
-            name = pick(rng, *self.ranges)
-            near = places.pop(name, math.nan) + rng.normal() * 0.3 * 100 ** -rng.random()
-            if rng.random() < 0.9:
-                places[name] = min(max(near, 0.0), 1.0) if near == near and rng.random() < 0.75 else rng.random()
+        for _ in range(dice.pick(1, 1, 2) if self.ranges else 0):
+            name = dice.pick(*self.ranges)
+            near = places.pop(name, math.nan) + dice.gauss(0, 0.3 * 100 ** -dice.random())
+            if dice.random() < 0.9:
+                places[name] = min(max(near, 0.0), 1.0) if near == near and dice.random() < 0.75 else dice.random()
         return attrs.evolve(self, places=places)
 
 

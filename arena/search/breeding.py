@@ -4,24 +4,25 @@ import contextlib
 import math
 import time
 from collections import Counter
-from collections.abc import Hashable
 from typing import Any
 
 import attrs
 import numpy as np
-from numpy.random import Generator
 
 from ..errors import InputError, PlayerError
-from ..kernels import Array
 from .attacks import Attack, Strategy
 from .budget import Spent
-from .edits import EDITS, Editor, fresh, resized
-from .patterns import pick
-from .population import Population, draw
+from .dice import Dice
+from .edits import EDITS, edited, fresh, resized
+from .population import Population
 from .trials import FAILED, Setting, Trial
 
 REPEATS = 3  # of a promising game, under a bound that holds by chance
-FULL_GAIN = 0.02  # of the best score; a larger improvement earns no more credit
+OWN, GROWN = 0.2, 0.08  # the chances to try one of the user's strategies, and a good game of another length
+FRESH = (0.55, 0.2)  # the chance to try a new pattern, at first and in the end
+LEADERS = 3  # a new pattern that ranks this high is tried in a longer game
+FULL_GAIN = 0.02  # of the score; a larger improvement earns an edit no more credit
+ATTEMPTS = 3  # at an edit that changes something
 
 
 @attrs.frozen
@@ -39,87 +40,94 @@ class Breeder:
     setting: Setting
     population: Population
     batch: Batch
-    rng: Generator
+    dice: Dice
+    games: int = 0  # so far
+    enough: float = math.inf  # the time after which none starts
 
     def run(self) -> tuple[list[Trial], Counter[Any]]:
         """The games worth keeping, and what to add to the population's counts."""
-        before, enough = self.population.counts.copy(), time.monotonic() + self.batch.seconds
-        already = self._played()
+        before, horizons = self.population.counts.copy(), self.batch.horizons
+        self.enough = time.monotonic() + self.batch.seconds
         with contextlib.suppress(Spent):
-            while self._played() - already < self.batch.games:
-                began, rounds = (
-                    time.monotonic(),
-                    [*self.batch.horizons][draw([*self.batch.horizons.values()], self.rng)],
-                )
-                if began > enough or self.population.status == FAILED:
-                    break
+            while self._has_room:
+                began, (rounds,) = time.monotonic(), self.dice.choices([*horizons], [*horizons.values()])
                 self._step(rounds)
-                self.population.counts.update({("games", rounds): 1, ("seconds", rounds): time.monotonic() - began})
+                self.population.counts["seconds", rounds] += time.monotonic() - began
+                self.population.counts["steps", rounds] += 1
         return self.population.news, self.population.counts - before
 
-    def _played(self) -> int:
-        return sum(self.population.counts["games", rounds] for rounds in self.batch.horizons)
+    @property
+    def _has_room(self) -> bool:
+        return self.games < self.batch.games and time.monotonic() <= self.enough and self.population.status != FAILED
 
     def _step(self, rounds: int) -> None:
-        rng, population, late = self.rng, self.population, self.batch.lateness
-        columns, goals, roll = self.setting.columns(rounds), population.goals(rounds), self.rng.random()
-        elsewhere = [key for key in population.elites if key[0] != rounds]
-        if self.batch.strategies and rng.random() < 0.2:
-            mine = pick(rng, *self.batch.strategies)
-            tuned = [each.attack for _, each in population.ranked(rounds, pick(rng, *goals or [""]))]
+        dice, population, columns = self.dice, self.population, self.setting.columns(rounds)
+        goals, roll = population.goals(rounds), dice.random()
+        if self.batch.strategies and dice.random() < OWN:
+            mine = dice.choice(self.batch.strategies)
+            tuned = [each.attack for each in population.ranked(rounds, dice.choice(goals or [""]))]
             best = next((each for each in tuned if isinstance(each, Strategy) and each.name == mine.name), mine)
-            self.play(best.varied(rng), rounds)
-        elif elsewhere and roll < (0.12 if goals else 0.7):
-            other, goal = elsewhere[draw([min(t / rounds, rounds / t) for t, _ in elsewhere], rng)]
-            source = population.choose(other, goal, 1.2, rng)[1]
-            self.play(
-                source.attack if isinstance(source.attack, Strategy) else resized(source.moves, rounds, rng), rounds
-            )
-        elif not goals or roll > 0.55 + 0.35 * math.sqrt(late):
-            self.play(fresh(columns, rounds, rng), rounds)
+            self.play(best.varied(dice), rounds)
+        elif roll < GROWN and (elsewhere := [key for key in population.elites if key[0] != rounds]):
+            (key,) = dice.choices(elsewhere, [min(t / rounds, rounds / t) for t, _ in elsewhere])
+            self._grow(self._choose(*key).attack, rounds)
+        elif not goals or 1 - roll < FRESH[0] + (FRESH[1] - FRESH[0]) * math.sqrt(self.batch.lateness):
+            self._promote(self.play(fresh(columns, dice), rounds))
         else:
-            self._vary(rounds, pick(rng, *goals[:2], *goals))
+            self._vary(rounds, dice.choice(goals[:2] + goals))
+
+    def _choose(self, rounds: int, goal: str) -> Trial:
+        """The best games are favoured, and more so as time runs out."""
+        ranked = self.population.ranked(rounds, goal)
+        greed = 1.4 + self.batch.lateness
+        return self.dice.choices(ranked, [place**-greed for place in range(1, len(ranked) + 1)])[0]
+
+    def _grow(self, attack: Attack, rounds: int) -> Trial | None:
+        if not isinstance(attack, Strategy):
+            attack = self.setting.columns(rounds).legal(resized(attack, rounds, self.dice))
+        return self.play(attack, rounds)
+
+    def _promote(self, trial: Trial | None) -> None:
+        if trial and trial in self.population.news[-1:] and self._has_room:
+            longer = [rounds for rounds in self.batch.horizons if rounds > trial.rounds]
+            if longer and any(trial in self.population.ranked(trial.rounds, goal)[:LEADERS] for goal in trial.scores):
+                self._promote(self._grow(trial.attack, min(longer)))
 
     def _vary(self, rounds: int, goal: str) -> None:
-        rng, population = self.rng, self.population
-        home, parent = population.choose(rounds, goal, 0.8 + self.batch.lateness, rng)
-        ways: list[Hashable] = [(rounds, home)]
-        if isinstance(parent.attack, Strategy):
-            child = self.play(parent.attack.varied(rng), rounds)
-        else:
-            ways.append(name := [*EDITS][draw([population.promise(each) for each in EDITS], rng)])
-            child = self.play(self._edited(parent, name, goal), rounds, parent)
-        best = population.ranked(rounds, goal)[0][1].scores[goal]
-        rose = child is not None and population.news[-1:] == [child] and goal in child.scores
-        gain = (child.scores[goal] - parent.scores[goal]) / (FULL_GAIN * abs(best) or 1) if rose and child else 0.0
-        for way in ways:
-            population.counts.update({("tries", way): 1, ("gain", way): math.sqrt(min(max(gain, 0), 1))})
-
-    def _edited(self, parent: Trial, name: str, goal: str) -> Array:
-        rng, columns = self.rng, self.setting.columns(parent.rounds)
-        mate = self.population.choose(parent.rounds, goal, 1, rng)[1].moves
+        dice, counts, parent = self.dice, self.population.counts, self._choose(rounds, goal)
+        if isinstance(parent.attack, Strategy) and parent.attack.ranges and dice.random() < 0.3:
+            self.play(parent.attack.varied(dice), rounds)
+            return
         # Replies are slow to play, and far slower than a compiled learner.
         moves = (
-            parent.moves if rng.random() < (0.7 if self.setting.resumes or parent.samples else 0.2) else parent.played
+            parent.moves if dice.random() < (0.7 if self.setting.resumes or parent.samples else 0.2) else parent.played
         )
-        for _ in range(5):
-            editor = Editor(columns, moves, mate, rng)
-            with np.errstate(all="ignore"):
-                EDITS[name](editor)
-            if (columns.legal(editor.moves) != moves).any():
-                break
-        return editor.moves
+        (name,) = dice.choices([*EDITS], self._promise())
+        counts["tries", name] += 1
+        children = (edited(self.setting.columns(rounds), moves, name, dice) for _ in range(ATTEMPTS))
+        changed = next((each for each in children if not np.array_equal(each, moves)), None)
+        if changed is not None and (child := self.play(changed, rounds, parent)):
+            before = parent.scores[goal]
+            if (gain := child.scores.get(goal, before) - before) > 0:
+                counts["gain", name] += math.sqrt(min(gain / (FULL_GAIN * abs(before) or 1), 1))
+                if dice.random() < 0.2:
+                    self._promote(child)
+
+    def _promise(self) -> list[float]:
+        """The mean gain from each edit, taken at first to be high."""
+        count = self.population.counts.get
+        return [(count(("gain", name), 0) + 1) / (count(("tries", name), 0) + 10) for name in EDITS]
 
     def play(self, attack: Attack, rounds: int, parent: Trial | None = None) -> Trial | None:
         """A shorter game may not suit the learner or the claim, nor other parameters an adversary: those give None."""
-        setting, population, columns = self.setting, self.population, self.setting.columns(rounds)
+        setting, population = self.setting, self.population
         by_chance = population.worst is not None and bool(population.worst.samples)
         # An attack that is tuned to one seed would in effect see the learner's draws.
-        seed = int(self.rng.integers(2**48)) if by_chance or isinstance(attack, Strategy) else self.batch.seed[0]
+        seed = self.dice.getrandbits(48) if by_chance or isinstance(attack, Strategy) else self.batch.seed[0]
+        self._count(rounds, 1)
         try:
-            attack = attack if isinstance(attack, Strategy) or parent else columns.legal(attack)
             trial = setting.trial(attack, rounds, parent.seed if parent and not by_chance else seed, parent)
-            if by_chance and trial.status != FAILED and population.would_keep(trial, columns):
+            if by_chance and trial.status != FAILED and population.would_keep(trial):
                 trial = self._averaged(trial)
         except (InputError, PlayerError) as trouble:
             if rounds == setting.game.rounds and not isinstance(attack, Strategy):
@@ -127,20 +135,17 @@ class Breeder:
             if isinstance(trouble, PlayerError) and isinstance(attack, Strategy):
                 population.counts["trouble", attack.name] += 1
             return None
-        keep(population, setting, trial)
+        population.keep(trial)
         return trial
+
+    def _count(self, rounds: int, games: int) -> None:
+        self.games += games
+        self.population.counts["games", rounds] += games
 
     def _averaged(self, trial: Trial) -> Trial:
         """Otherwise the luckiest games would fill the population."""
-        seeds = self.rng.integers(2**48, size=REPEATS).tolist()
+        seeds = [self.dice.getrandbits(48) for _ in range(REPEATS)]
         games = [trial, *(self.setting.trial(trial.attack, trial.rounds, seed) for seed in seeds)]
         means = {goal: float(np.mean([each.scores.get(goal, 0) for each in games])) for goal in trial.scores}
-        self.population.counts["games", trial.rounds] += REPEATS
+        self._count(trial.rounds, REPEATS)
         return attrs.evolve(trial, scores=means)
-
-
-def keep(population: Population, setting: Setting, trial: Trial) -> None:
-    """A strategy's game is also a sequence, which can be edited further."""
-    population.offer(trial, setting.columns(trial.rounds))
-    if isinstance(trial.attack, Strategy):
-        population.offer(attrs.evolve(trial, attack=trial.played, checkpoints=[]), setting.columns(trial.rounds))

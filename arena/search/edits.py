@@ -1,276 +1,278 @@
 """Edits to a sequence of moves. Each works on a whole stretch of rounds, in place, and may leave moves illegal."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from numpy.random import Generator
 
 from ..kernels import Array
+from .dice import Dice
 from .moves import Columns, Part, labels, run_starts
-from .patterns import anchor, length, order, palette, pattern, period, pick, scale, signs, slope
+from .patterns import anchor, order, palette, pattern, signs, slope
+
+Where = Literal["anywhere", "throughout", "start", "end"]
+
+
+def stretch(dice: Dice, rounds: int, where: Where) -> slice:
+    """Some rounds: a few, all but a few, or any number."""
+    if where == "throughout":
+        return slice(0, rounds)
+    few = dice.pick(dice.length(rounds), dice.period(rounds))
+    span = min(max(dice.pick(few, few, rounds - few, *[1 + dice.below(rounds)] * 3), 1), rounds)
+    if where == "anywhere":
+        start = dice.pick(0, rounds - span, rounds - span, *[dice.below(rounds - span + 1)] * 2)
+        return slice(start, start + span)
+    return slice(0, span) if where == "start" else slice(rounds - span, rounds)
 
 
 class Editor:
-    """Holds a copy of the `moves`, and has chosen the `rows` and the `part` to edit."""
+    """Has chosen the `rows` and the `part` of the moves to edit."""
 
-    may_widen = True
+    def __init__(self, columns: Columns, moves: Array, dice: Dice, where: Where = "anywhere") -> None:
+        self.columns, self.moves, self.dice, self.rounds = columns, moves, dice, len(moves)
+        self.rows, self.may_widen = stretch(dice, len(moves), where), where == "anywhere"
+        self.part = dice.pick(*columns.parts, *[columns.reference] * (dice.random() < 0.5 and columns.adapts(moves)))
+        if self.part.size > 1 and dice.random() < 0.2:
+            self.part = dice.pick(*halves(self.part, dice))
 
-    def __init__(self, columns: Columns, moves: Array, mate: Array, rng: Generator) -> None:
-        self.columns, self.moves, self.mate, self.rng, self.rounds = columns, moves.copy(), mate, rng, len(moves)
-        rounds = self.rounds
-        span = pick(rng, length(rng, rounds), length(rng, rounds), *rng.integers(rounds, size=2) + 1)
-        span = pick(rng, span, span, span, span, rounds + 1 - length(rng, rounds))
-        anywhere = rng.integers(rounds - span + 1)
-        start = pick(rng, 0, rounds - span, rounds - span, anywhere, anywhere)
-        self.rows = slice(start, start + span)
-        self.part = pick(rng, *columns.parts, *[columns.reference] * (columns.adapts(moves) and rng.random() < 0.5))
-        if self.part.size > 1 and rng.random() < 0.2:
-            self.part = pick(rng, *halves(self.part, rng))
+    @property
+    def clock(self) -> Any:
+        return np.arange(self.rows.start, self.rows.stop)
 
     def often_everywhere(self, chance: float = 0.5) -> Array:
         """The part in the chosen rows, which with this chance are first widened to the whole game."""
-        if self.may_widen and self.rng.random() < chance:
+        if self.may_widen and self.dice.random() < chance:
             self.rows = slice(0, self.rounds)
         return self.moves[self.rows, self.part.columns]
 
     def some_parts(self) -> slice:
-        return slice(None) if self.rng.random() < 2 / 3 else self.part.columns
+        return slice(None) if self.dice.random() < 2 / 3 else self.part.columns
 
     def write(self, parts: list[Part], values: list[Array]) -> None:
         for part, each in zip(parts, values, strict=True):
             self.moves[self.rows, part.columns] = each
-        if self.columns.y in parts and self.rng.random() < 0.9:
+        if self.columns.y in parts and self.dice.random() < 0.9:
             self.moves[self.rows, self.columns.reply.columns] = 0
 
     def one_move(self, cells: Array) -> Any:
         """The rows that hold one of the moves. A rare move is about as likely as a common one."""
         names = labels(cells)
-        return names == names[pick(self.rng, self.rng.choice(run_starts(names)), self.rng.integers(len(names)))]
+        rows = run_starts(names) if self.dice.random() < 0.5 else range(len(names))
+        return names == names[self.dice.choice(rows)]
 
 
-def halves(part: Part, rng: Generator) -> list[Part]:
-    cut = pick(rng, 1, part.size - 1, part.size // 2)
+def halves(part: Part, dice: Dice) -> list[Part]:
+    cut = dice.pick(1, part.size - 1, part.size // 2)
     return [part.some(0, cut), part.some(cut, part.size)] if part.size > 1 else [part]
+
+
+def reflected(cells: Array) -> Any:
+    return cells.min() + cells.max() - cells
 
 
 def fill(it: Editor) -> None:
     """Plays one move throughout: a new one, or one from elsewhere in the game."""
-    if it.rng.random() < 0.5:
-        it.moves[it.rows] = it.moves[pick(it.rng, it.rows.start - 1, it.rng.integers(it.rounds))]
+    dice, kind = it.dice, it.dice.random()
+    parts = dice.pick(it.columns.parts, it.columns.parts, [it.part])
+    if kind < 0.35:
+        it.moves[it.rows] = it.moves[dice.pick(it.rows.start - 1, it.rows.start, dice.below(it.rounds))]
     else:
-        parts = pick(it.rng, it.columns.parts, [it.part])
-        it.write(parts, [palette(it.rng, part, 1) for part in parts])
+        it.write(parts, [part.at(signs(dice, part.size)) if kind < 0.7 else palette(dice, part, 1) for part in parts])
 
 
 def wave(it: Editor) -> None:
     """Writes a new pattern."""
     it.often_everywhere(0.15)
-    parts = pick(it.rng, it.columns.parts, [it.part])
-    it.write(parts, pattern(it.rng, parts, np.arange(it.rounds)[it.rows] - pick(it.rng, 0, it.rows.start)))
+    parts = it.dice.pick(it.columns.parts, [it.part])
+    it.write(parts, pattern(it.dice, parts, it.clock - it.dice.pick(0, it.rows.start)))
 
 
 def interleave(it: Editor) -> None:
     """Puts another move into some of the rounds, and leaves the others."""
-    cells, rng = it.often_everywhere(), it.rng
-    chosen = order(rng, np.arange(it.rounds)[it.rows], 2) == 1
-    cells[chosen] = pick(rng, palette(rng, it.part, 1), cells.min() + cells.max() - cells[chosen])
+    cells, dice = it.often_everywhere(), it.dice
+    chosen = order(dice, it.clock, 2) == 1
+    cells[chosen] = palette(dice, it.part, 1) if dice.random() < 0.5 else reflected(cells)[chosen]
 
 
 def reply(it: Editor) -> None:
     """Lets y adapt to the learner."""
     it.often_everywhere(0.25)
-    rng, moves, columns = it.rng, it.moves[it.rows], it.columns
+    dice, moves, columns, game = it.dice, it.moves[it.rows], it.columns, it.columns.game
     reference, x, y = (moves[:, part.columns] for part in (columns.reference, columns.x, columns.y))
-    centre = columns.blank(1)[:, columns.reference.columns]
-    aims = [palette(rng, columns.reference, 1), *[y] * 2 * columns.game.forecasting]
-    aims += [x[:, [rng.integers(x.shape[1])]]] if columns.game.advice else []
-    reference[:] = centre + pick(rng, 1e-9, 1.0, scale(rng)) * (pick(rng, *aims) - centre)
-    moves[:, columns.reply.columns] = share = pick(rng, 1.0, 1.0, 1.0, scale(rng))
+    aims = [palette(dice, columns.reference, 1), *[y] * 2 * game.forecasting]
+    if game.advice:
+        aims.append(x[:, [dice.below(x.shape[1])]])
+    elif not game.forecasting and math.isfinite(game.action_space.radius()):
+        aims.append(game.action_space.extremes(dice.arrays(), 1))
+    reference[:] = columns.centre + dice.pick(1e-9, 1.0, dice.scale()) * (dice.pick(*aims) - columns.centre)
+    moves[:, columns.reply.columns] = share = dice.pick(1.0, 1.0, 1.0, dice.scale())
     if share < 1:
-        y[:] = anchor(rng, columns.y)
+        y[:] = anchor(dice, columns.y)
 
 
 def follow(it: Editor) -> None:
     """Makes y a function of x or, where their shapes agree, one a copy of the other."""
     it.often_everywhere()
-    rng, columns = it.rng, it.columns
+    dice, columns = it.dice, it.columns
     x, y = (it.moves[it.rows, part.columns] for part in (columns.x, columns.y))
     if not x.size:
         return
-    coordinate = x[:, rng.integers(x.shape[1])]
+    coordinate = x[:, dice.below(x.shape[1])]
     if x.shape == y.shape and columns.game.hints:
-        x[:] = np.roll(pick(rng, y, y, y.min() + y.max() - y), pick(rng, 0, 0, 1), axis=0)
-    elif columns.game.advice and rng.random() < 0.7:
+        x[:] = np.roll(dice.pick(y, y, reflected(y)), dice.pick(0, 0, 1), axis=0)
+    elif columns.game.advice and dice.random() < 0.7:
         it.write([columns.y], [coordinate[:, None]])
     else:
         shares = (coordinate - coordinate.min()) / (np.ptp(coordinate) or 1)
-        teeth = (shares * (1 + length(rng, len(x) // 4)) * 0.999 + pick(rng, 0, rng.random())) % 2
-        first, second = palette(rng, columns.y, 2)
-        it.write([columns.y], [first + pick(rng, teeth // 1, abs(teeth - 1))[:, None] * (second - first)])
+        teeth = (shares * (1 + dice.length(len(x) // 4)) * 0.999 + dice.pick(0, dice.random())) % 2
+        first, second = palette(dice, columns.y, 2)
+        it.write([columns.y], [first + dice.pick(teeth // 1, abs(teeth - 1))[:, None] * (second - first)])
 
 
 def nudge(it: Editor) -> None:
     """Changes one move, or one value, a little or a lot, wherever it is played."""
-    cells, rng, part = it.often_everywhere(0.6), it.rng, it.part
-    rows = it.one_move(cells) if rng.random() < 0.75 else np.ones(len(cells), bool)
-    move, k = cells[rows.argmax()], rng.integers(part.size)
-    which = pick(rng, np.arange(part.size) == k, move == move[k], move == move[k], np.ones(part.size, bool))
-    size = pick(rng, np.ptp(move), np.ptp(cells), abs(move[k] - part.zero), 0) or part.high - part.low
-    step = rng.normal() * size * 10 ** -(rng.random() * pick(rng, 1, 2, 3))
-    chosen = pick(rng, rows[:, None] & which, rows[:, None] & which, cells == move[k])
-    cells[chosen] += pick(rng, step, step, step, step, step, part.low - move[k], part.high - move[k])
+    cells, dice, part = it.often_everywhere(0.6), it.dice, it.part
+    rows = it.one_move(cells) if dice.random() < 0.75 else np.ones(len(cells), bool)
+    move, k = cells[rows.argmax()], dice.below(part.size)
+    value, which = move[k], dice.pick(np.arange(part.size) == k, move == move[k], move == move[k], True)
+    size = dice.pick(np.ptp(move), np.ptp(cells), abs(value - part.zero), 0) or part.high - part.low
+    step = dice.uniform(-1.5, 1.5) * size * 10 ** -dice.uniform(0, dice.pick(1, 2, 3))
+    chosen = rows[:, None] & which if dice.random() < 2 / 3 else cells == value
+    cells += chosen * dice.pick(step, step, step, step, step, part.low - value, part.high - value)
 
 
 def rescale(it: Editor) -> None:
-    """Scales values about a point: slightly, by orders of magnitude, or along a ramp."""
-    cells, rng = it.often_everywhere(), it.rng
-    rows = it.one_move(cells) if rng.random() < 0.35 else slice(None)
-    values = cells[rows]
-    centre = pick(
-        rng, anchor(rng, it.part), it.part.zero, values.mean(axis=1, keepdims=True), values.min(), values.max()
+    """Scales values about a point, slightly or by orders of magnitude."""
+    cells, dice = it.often_everywhere(), it.dice
+    rows = it.one_move(cells) if dice.random() < 0.35 else slice(None)
+    factor = dice.pick(dice.scale(), 1 / dice.scale(), math.exp(dice.uniform(-1, 1) * dice.pick(0.15, 0.8)))
+    cells[rows] = _scaled(it, cells[rows], factor)
+
+
+def ramp(it: Editor) -> None:
+    """Scales values by a factor that rises or falls: geometrically, in equal steps, or as a power of the time."""
+    cells, dice = it.often_everywhere(), it.dice
+    shares, least = slope(dice, len(cells)), dice.scale() ** dice.pick(1, 1, 4)
+    power = (shares + (1 - shares) / len(cells)) ** 4 ** dice.uniform(-1, 1)
+    cells[:] = _scaled(it, cells, dice.pick(*[least ** (1 - shares)] * 2, least + shares * (1 - least), power)[:, None])
+
+
+def _scaled(it: Editor, values: Array, factor: Any) -> Any:
+    centres = [anchor(it.dice, it.part), it.part.zero, it.part.zero, values.min(), values.max()]
+    centre = (
+        values.mean(axis=1, keepdims=True) if it.dice.random() < 0.15 * (it.part.size > 1) else it.dice.pick(*centres)
     )
-    factor: Any = pick(rng, scale(rng), 1 / scale(rng), *np.exp(rng.normal(size=2) * (0.1, 0.5)))
-    if rng.random() < 0.3:
-        factor = pick(rng, factor ** slope(rng, len(values)), slope(rng, len(values)))[:, None]
-    cells[rows] = centre + factor * (values - centre)
+    return centre + factor * (values - centre)
 
 
 def mirror(it: Editor) -> None:
     """Reflects the values, or moves them to other coordinates."""
-    cells, rng, part = it.often_everywhere(0.1), it.rng, it.part
-    swap, two = np.arange(part.size), rng.integers(part.size, size=2)
-    swap[two] = swap[two[::-1]]
-    flipped = np.where(signs(rng, part.size) > 0, part.low + part.high - cells, cells)
-    others = [cells[:, swap], np.roll(cells, 1, axis=1), cells[:, swap[swap != two[0]].tolist() + [two[1]]]]
-    cells[:] = pick(rng, cells.min() + cells.max() - cells, flipped, cells[::-1], *others * (part.size > 1))
-
-
-def widen(it: Editor) -> None:
-    """Lengthens every run of one move, at its neighbours' expense or by putting off the later rounds."""
-    it.often_everywhere()
-    rng, cells = it.rng, it.moves[it.rows, it.some_parts()]
-    chosen = it.one_move(cells)
-    runs = int(np.diff(chosen, prepend=False).sum()) // 2 + 1
-    extra, ends = length(rng, len(cells) // runs // 2), chosen & ~np.roll(chosen, -1)
-    if (kind := rng.random()) < 0.5:
-        near = np.cumsum(chosen[:: (way := pick(rng, 1, -1))])
-        near[extra:] = near[extra:] - near[: len(near) - extra]
-        cells[near[::way] > 0] = cells[chosen.argmax()].copy()
-    elif kind < 0.75:
-        _refit(it, cells, np.repeat(cells, 1 + extra * ends, axis=0))
+    cells, dice, part = it.often_everywhere(0.1), it.dice, it.part
+    kind, places = dice.random() * (2 if part.size > 1 else 1), np.arange(part.size)
+    if kind < 0.7:
+        flipped = np.where(signs(dice, part.size) > 0, part.low + part.high - cells, cells)
+        cells[:] = dice.pick(reflected(cells), flipped)
+    elif kind < 1:
+        cells[:] = cells[::-1]
     else:
-        firsts = np.flatnonzero(ends)[:, None] - np.arange(extra)
-        _refit(it, cells, cells[~(np.isin(np.arange(len(cells)), firsts) & chosen)])
-
-
-def _refit(it: Editor, cells: Array, new: Array) -> None:
-    """Puts rows in the place of others, keeping their start or their end, and repeating some if they are too few."""
-    way, spare = pick(it.rng, 1, 1, -1), len(cells) - len(new)
-    if len(new):
-        new, names = new[::way], labels(new[::way])
-        starts = run_starts(names)
-        earlier = starts[:-1][names[starts[:-1]] == names[starts[-1]]]
-        cycle = starts[-1] - earlier[-1] if len(earlier) and it.rng.random() < 0.7 else 1
-        cells[::way] = np.concatenate([new[: len(cells)], new[len(new) - cycle + np.arange(max(spare, 0)) % cycle]])
+        one, other = dice.below(part.size), dice.below(part.size)
+        copied = np.where(places == one, other, places)
+        cells[:] = cells[:, dice.pick(places - 1, copied, np.where(places == other, one, copied))]
 
 
 def shift(it: Editor) -> None:
     """Moves the stretch earlier or later: some rounds before it are repeated or dropped, and the reverse after it."""
-    rng, cells = it.rng, it.moves[:, it.some_parts()]
+    dice, cells = it.dice, it.moves[:, it.some_parts()]
     names = labels(cells)
     twins = np.flatnonzero(names == names[it.rows.start]) - it.rows.start  # a whole number of periods away
     twins = twins[np.argsort(abs(twins), kind="stable")][1:]
-    step = twins[length(rng, len(twins)) - 1] if len(twins) and rng.random() < 0.7 else length(rng, it.rounds // 4)
-    rounds = np.arange(it.rounds)
-    moved = (rounds >= it.rows.start) & (rounds < pick(rng, it.rows.stop, it.rounds))
-    cells[:] = cells[np.clip(rounds + step * moved * pick(rng, 1, 1, -1), 0, it.rounds - 1)]
-
-
-def rotate(it: Editor) -> None:
-    """Plays the same rounds in another order: the stretch's last ones first, or its first ones last."""
-    cells = it.moves[it.rows, it.some_parts()] if it.rng.random() < 0.7 else it.moves
-    cells[:] = np.roll(cells, pick(it.rng, 1, -1) * length(it.rng, len(cells) // 2), axis=0)
-
-
-def warp(it: Editor) -> None:
-    """Plays the stretch faster or slower."""
-    it.often_everywhere(0.4)
-    cells = it.moves[it.rows, it.some_parts()]
-    span = max(round(len(cells) * np.exp(it.rng.normal() * pick(it.rng, 0.03, 0.2, 0.8))), 1)
-    new = cells[np.arange(span) * len(cells) // span]
-    if it.rng.random() < 0.5:
-        _refit(it, cells, new)
-    else:
-        cells[:] = new[np.arange(len(cells)) % span]
+    step = twins[dice.length(len(twins)) - 1] if dice.random() < 0.7 and len(twins) else dice.length(it.rounds // 4)
+    it.rows = slice(it.rows.start, dice.pick(it.rows.stop, it.rounds))
+    cells[it.rows] = cells.take(it.clock + step * dice.pick(1, 1, -1), axis=0, mode="clip")
 
 
 def tile(it: Editor) -> None:
     """Repeats some rounds over the stretch. Every other copy may be a mirror image."""
     it.often_everywhere(0.25)
-    rng, part, columns = it.rng, it.part.columns, it.some_parts()
-    size, clock = pick(rng, length(rng, it.rounds // 2), period(rng, it.rounds)), np.arange(it.rounds)[it.rows]
-    start = pick(rng, 0, it.rows.start, it.rows.start - size, it.rounds - size, rng.integers(it.rounds))
-    it.moves[it.rows, columns] = it.moves[(start + (clock - clock[0]) % size) % it.rounds, columns]
-    if rng.random() < 0.3:
-        cells, odd = it.moves[it.rows, part], (clock - clock[0]) // size % 2 == 1
-        cells[odd] = pick(rng, cells.min() + cells.max() - cells[odd], np.roll(cells[odd], 1, axis=1))
+    dice, columns, age = it.dice, it.some_parts(), it.clock - it.rows.start
+    size = dice.pick(dice.length(it.rounds // 2), dice.period(it.rounds))
+    start = dice.pick(0, it.rows.start, it.rows.start - size, it.rounds - size, dice.below(it.rounds))
+    it.moves[it.rows, columns] = it.moves[(start + age % size) % it.rounds, columns]
+    if dice.random() < 0.3:
+        _alternate(it, age // size)
 
 
-def splice(it: Editor) -> None:
-    """Takes the stretch from another good game."""
-    columns, rounds = it.some_parts(), np.arange(it.rounds)[it.rows]
-    it.moves[it.rows, columns] = it.mate[pick(it.rng, rounds, rounds - rounds[0]), columns]
+def restart(it: Editor) -> None:
+    """Cuts the game into phases, equal or doubling in length, and ends each as the whole game ends."""
+    dice, clock, it.rows = it.dice, np.arange(it.rounds), slice(None)
+    if dice.random() < 0.6:
+        size = dice.pick(dice.period(it.rounds // 2), math.ceil(it.rounds / (1 + dice.length(16))))
+        phase = clock // size
+        ends = (phase + 1) * size
+    else:
+        size, lag = dice.pick(1, 1, dice.period(it.rounds // 8)), dice.pick(0, 1)
+        phase = np.frexp(clock // size + lag)[1]
+        ends = (2**phase - lag) * size
+    left = np.minimum(ends, it.rounds) - 1 - clock
+    hurry = (it.rounds / np.bincount(phase)[phase]) ** dice.pick(0, 0, 0.5, dice.random())
+    # A short phase gets a shorter ending, and rounds that alternate still do.
+    it.moves[:] = it.moves[np.maximum(it.rounds - 1 - (left // 2 * hurry).astype(int) * 2 - left % 2, 0)]
+    if dice.random() < 0.5:
+        _alternate(it, phase)
+
+
+def _alternate(it: Editor, phase: Any) -> None:
+    """Makes every other phase a mirror image, or moves each one's values on to the next coordinates."""
+    reflects, both = it.dice.random() < 0.5, (it.columns.y, it.columns.reference)
+    for part in both if it.part in both else [it.part]:
+        cells = it.moves[it.rows, part.columns]
+        if reflects:
+            cells[:] = np.where(phase[:, None] % 2, reflected(cells), cells)
+        else:
+            cells[:] = np.take_along_axis(cells, (np.arange(part.size) - phase[:, None]) % part.size, axis=1)
 
 
 EDITS: dict[str, Callable[[Editor], None]] = {
     edit.__name__: edit
-    for edit in (
-        fill,
-        wave,
-        interleave,
-        reply,
-        follow,
-        nudge,
-        rescale,
-        mirror,
-        widen,
-        shift,
-        rotate,
-        warp,
-        tile,
-        splice,
-    )
+    for edit in (fill, wave, interleave, reply, follow, nudge, rescale, ramp, mirror, shift, tile, restart)
 }
 
 
-def fresh(columns: Columns, rounds: int, rng: Generator) -> Array:
-    """A new game: a pattern, which an edit may change throughout, and another from some round on or up to it."""
-    it = Editor(columns, blank := columns.blank(rounds), blank, rng)
-    parts = [part for part in columns.parts if part in (columns.x, columns.y) or rng.random() < 0.6]
-    parts = [each for part in parts for each in (halves(part, rng) if rng.random() < 0.15 else [part])]
-    it.rows = slice(0, rounds)
-    it.write(parts, pattern(rng, parts, np.arange(rounds)))
-    if edit := pick(rng, *[None] * 6, reply, reply, rescale, *[follow, follow] * bool(columns.x.size)):
-        edit(it)
-    turn = min(pick(rng, length(rng, rounds), period(rng, rounds), *rng.integers(rounds, size=2)), rounds - 1)
-    it.rows, it.may_widen = slice(turn, rounds), False
-    if edit := pick(rng, *[None] * 5, fill, fill, fill, wave, mirror, reply, rescale):
-        it.rows = slice(0, turn + 1) if edit is rescale else it.rows
-        edit(it)
-    return it.moves
+def edited(columns: Columns, moves: Array, name: str, dice: Dice) -> Array:
+    """A legal copy, after one of the edits."""
+    with np.errstate(all="ignore"):
+        EDITS[name](it := Editor(columns, moves.copy(), dice))
+    return columns.legal(it.moves)
 
 
-def resized(moves: Array, rounds: int, rng: Generator) -> Array:
+def fresh(columns: Columns, dice: Dice) -> Array:
+    """A new game: a pattern, which an edit may change throughout, and another at the start or the end."""
+    moves = columns.blank(columns.game.rounds)
+    parts = [part for part in columns.parts if part in (columns.x, columns.y) or dice.random() < 0.6]
+    parts = [each for part in parts for each in (halves(part, dice) if dice.random() < 0.15 else [part])]
+    for part, values in zip(parts, pattern(dice, parts, np.arange(len(moves))), strict=True):
+        moves[:, part.columns] = values
+    if dice.random() < 0.35:
+        edit = dice.pick(reply, reply, rescale, ramp, *[follow] * 2 * bool(columns.x.size))
+        edit(Editor(columns, moves, dice, "throughout"))
+    if (kind := dice.random()) < 0.48:
+        dice.pick(*[fill] * 5, wave, mirror, reply)(Editor(columns, moves, dice, "end"))
+    elif kind < 0.62:
+        dice.pick(fill, rescale, ramp)(Editor(columns, moves, dice, "start"))
+    return columns.legal(moves)
+
+
+def resized(moves: Array, rounds: int, dice: Dice) -> Array:
     """The same idea at another horizon. Each of up to two phases is repeated or slowed, and may grow less than T."""
     ratio, starts = rounds / len(moves), run_starts(labels(moves))
-    cut = pick(rng, 0, 0, starts[-1], starts[-1], starts[min(1, len(starts) - 1)], rng.choice(starts))
-    growth = ratio ** pick(rng, 0, 0.5, 0.5, 1)
-    head = pick(rng, cut * growth, rounds - (len(moves) - cut) * growth) if cut else 0
+    cut = dice.pick(0, 0, starts[-1], starts[-1], starts[min(1, len(starts) - 1)], starts[dice.below(len(starts))])
+    growth = ratio ** dice.pick(0, 0.5, 0.5, 1)
+    head = dice.pick(cut * growth, rounds - (len(moves) - cut) * growth) if cut else 0
     head = min(max(round(head), 0), rounds)
     pieces = []
     for phase, span in ((moves[:cut], head), (moves[cut:], rounds - head)):
         if span:
-            slowing = (span / len(phase)) ** pick(rng, 0, 0, 0.5, 1)
+            slowing = (span / len(phase)) ** dice.pick(0, 0, 0.5, 1)
             pieces.append(phase[(np.arange(span) / slowing + 1e-9).astype(int) % len(phase)])
     return np.concatenate(pieces)

@@ -24,14 +24,16 @@ from .expectation import fresh_seeds, winner
 from .hunt import Hunt
 from .population import MOST_NUMBERS
 from .processes import processes
-from .stressing import HUNT, Adversaries, Search
+from .stressing import END, Adversaries, Search
 
 STAGES = 3  # at each point of the grid; each attacks the claim with the constant found so far
 MOST_POINTS = 200
 CARRIED = 8  # attacks, from one stage to the next
 LARGEST = 1e12
 BY_CHANCE = 0.4  # of the budget is for the hunt, if the claim needs many games to test it
-GROWTH, SLOWING = 1.05, 0.6  # C keeps growing if it gains 5% at the last step, and over 60% of its pace before
+# C keeps growing if its last step gains 5%, is steeper than the power 1/20, and keeps over 60% of the pace before.
+# Up to T = 10⁴, even √(log T) is that steep. A constant that creeps up to its limit is flatter, or else is slowing.
+GROWTH, POWER, SLOWING = 1.05, 0.05, 0.6
 NUMBER = re.compile(r"(?<![\w.])(\d+\.?\d*(?:e[-+]?\d+)?)")
 
 
@@ -78,17 +80,21 @@ class Fit(Displayed):
         ]
         return (*warnings, *["No constant makes the claim hold."] * (self.constant == math.inf))
 
+    def __str__(self) -> str:
+        return self._as_text(self._view)
+
     def to_json(self) -> list[dict[str, Any]]:
         """The records that `--json` prints, one for each point."""
         return [point.to_json() | {"warnings": list(self.warnings)} for point in self.points]
 
 
 def _keeps_growing(line: list[tuple[float, float]]) -> bool:
-    paces = [(d - c) / math.log(b / a) for (a, c), (b, d) in itertools.pairwise(line) if 0 < a < b]
-    if not paces:
+    steps = [(b / a, c, d) for (a, c), (b, d) in itertools.pairwise(line) if 0 < a < b]
+    if not steps:
         return False
-    margin = GROWTH if len(paces) > 1 else GROWTH**5  # two points can't show that the growth is slowing
-    return line[-1][1] > margin * line[-2][1] and all(paces[-1] > SLOWING * pace for pace in paces[-2:-1])
+    paces, (factor, before, after) = [(d - c) / math.log(each) for each, c, d in steps], steps[-1]
+    margin = GROWTH if len(steps) > 1 else GROWTH**5  # two points can't show that the growth is slowing
+    return after > max(margin, factor**POWER) * before and all(paces[-1] > SLOWING * pace for pace in paces[-2:-1])
 
 
 def fit(
@@ -156,12 +162,12 @@ def _point(search: Search, game: Any, learner: Any) -> Point:
     if has_ranges(game, learner):
         safe = attrs.evolve(search, claim=_with(claim, LARGEST), budget=budget.part(0.6))
         game, learner = best_hunt((game, learner), safe.start, safe.budget, search.seed).setting.given
-    start, end = budget.used, (1.0 if budget.seconds == math.inf else HUNT) * (BY_CHANCE if claim.by_chance else 1)
+    start, end = budget.used, (1.0 if budget.seconds == math.inf else END) * (BY_CHANCE if claim.by_chance else 1)
     constant, carried = 0.0, list[Attack]()
     for stage in range(STAGES):  # the first only plays the opening games, for a first constant
         stated = _with(claim, min(1.05 * constant, LARGEST) or 1.0)
         hunt = attrs.evolve(search, claim=stated).start(game, learner)
-        hunt.batches = stage * 10**6
+        hunt.batches, hunt.setting.shorter_games_count = stage * 10**6, False
         hunt.open(carried, strategies=not stage)
         if stage:
             with processes(hunt, search.workers, search.scheduler) as pool:

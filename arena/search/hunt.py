@@ -13,13 +13,14 @@ import numpy as np
 
 from ..errors import InputError, PlayerError
 from .attacks import Attack, Strategy
-from .breeding import Batch, Breeder, keep
+from .breeding import Batch, Breeder
 from .budget import Budget, Spent
+from .dice import Dice
 from .population import Population
 from .trials import FAILED, FINE, Setting, Trial
 
 STEP = 4  # between horizons
-SHARES = (0.66, 0.23, 0.06)  # of the budget, for the longest horizons; the others share the rest
+SHARES = (0.72, 0.24, 0.025)  # of the budget, for the longest horizons; the others share the rest
 BATCH_GAMES, BATCH_SECONDS = 32, 0.3
 GAMES_A_PROCESS, MOST_AHEAD = 500, 32
 SWEEP = 0.15  # of the budget, at most
@@ -29,7 +30,7 @@ Submit = Callable[[Setting, Population, Batch], Callable[[], Any]]  # starts a b
 
 
 def breed(setting: Setting, population: Population, batch: Batch) -> Any:
-    return Breeder(setting, population, batch, np.random.default_rng(batch.seed)).run()
+    return Breeder(setting, population, batch, Dice(str(batch.seed))).run()
 
 
 def here(setting: Setting, population: Population, batch: Batch) -> Callable[[], Any]:
@@ -53,13 +54,13 @@ class Hunt:
     def closeness(self) -> float:
         """The best score of the longest games."""
         rounds, population = self.worst.rounds, self.population
-        scores = (population.ranked(rounds, goal)[0][1].scores[goal] for goal in population.goals(rounds))
+        scores = (population.ranked(rounds, goal)[0].scores[goal] for goal in population.goals(rounds))
         return max(scores, default=-math.inf)
 
     def leaders(self, count: int) -> list[Trial]:
         """The best of the longest games, for each score in turn."""
         population, rounds = self.population, self.worst.rounds
-        ranked = [[trial for _, trial in population.ranked(rounds, goal)] for goal in population.goals(rounds)]
+        ranked = [population.ranked(rounds, goal) for goal in population.goals(rounds)]
         return list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))[:count]
 
     def open(self, earlier: Iterable[Attack] = (), strategies: bool = True) -> None:
@@ -109,10 +110,9 @@ class Hunt:
                 if rounds == setting.game.rounds:  # a shorter game may not suit the learner or the claim
                     raise
                 continue
-            counts["games", rounds], counts["seconds", rounds] = 1, time.monotonic() - began
+            counts["steps", rounds], counts["seconds", rounds] = 1, time.monotonic() - began
             if trial is None:
                 self.horizons = [each for each in self.horizons if each < rounds] or [1]
-            if trial is None:
                 return
             if rounds == self.horizons[-2:][0]:
                 with contextlib.suppress(Spent):
@@ -126,11 +126,11 @@ class Hunt:
         except Spent:
             return None
         self.budget.spend(1)
-        keep(self.population, self.setting, trial)
+        self.population.keep(trial)
         return trial
 
     def run(self, until: float, if_found: float, submit: Submit = here, processes: int = 1) -> None:
-        """Breeds until this share of the budget has gone, or the other one if a bound has broken.
+        """Breeds until this share of the budget has gone, or for that share more once a bound has broken.
 
         A batch starts from the results of all but the few before it. When the games are counted, how few depends on
         their number alone, so the result is the same for any number of processes.
@@ -140,8 +140,10 @@ class Hunt:
             processes = int(min(max(budget.examples // GAMES_A_PROCESS, 1), MOST_AHEAD))
         self.setting.deadline = budget.deadline(until) + BATCH_SECONDS
         waiting: collections.deque[Callable[[], Any]] = collections.deque()
-        batches = self._batches(lambda: {FINE: until, FAILED: 0.0}.get(population.status, if_found), processes > 1)
+        batches = self._batches(lambda: until, processes > 1)
         while True:
+            if population.status != FINE:
+                until = min(until, budget.used + if_found) if population.status != FAILED else 0.0
             if batch := next(batches, None):
                 waiting.append(submit(self.setting, population.copy(), batch))
             if not waiting:
@@ -149,7 +151,7 @@ class Hunt:
             if len(waiting) >= processes or not batch:
                 trials, counts = waiting.popleft()()
                 for trial in trials:
-                    population.offer(trial, self.setting.columns(trial.rounds))
+                    population.offer(trial)
                 population.news.clear()
                 population.counts.update(counts)
                 budget.spend(sum(counts["games", rounds] for rounds in self.horizons))
@@ -175,6 +177,6 @@ class Hunt:
         chances, counts = {}, self.population.counts
         for place, rounds in enumerate(reversed(self.horizons)):
             share = SHARES[place] if place < len(SHARES) else (1 - sum(SHARES)) / (len(self.horizons) - len(SHARES))
-            cost = counts["seconds", rounds] / counts["games", rounds] if counts["games", rounds] else math.inf
+            cost = counts["seconds", rounds] / counts["steps", rounds] if counts["steps", rounds] else math.inf
             chances[rounds] = share if self.budget.examples < math.inf else share / max(cost, 1e-5)
         return chances

@@ -9,10 +9,11 @@ import numpy as np
 from ..engine import Script, Scripted
 from ..kernels import Array
 from ..rules import Adversary, Game, Transcript, View
-from .jumps import Replies
+from .replies import Replies, Reply, replies_in
 
 FAR = 1000.0  # stands for the end of a range that has none
-CANDIDATES = 16  # for a reply, unless the loss is linear
+SAMPLE = 48  # rounds, that show how large the moves usually are
+SCALES = (0.5, 0.1, 0.01, 1e-4, 1e-8)  # of the range, between niches
 
 
 class Part(NamedTuple):
@@ -28,6 +29,10 @@ class Part(NamedTuple):
     def ends(self) -> tuple[float, float]:
         return self.low, self.high
 
+    def at(self, signs: Array) -> Array:
+        """The values that lie in the range as these do in [-1, 1]."""
+        return (self.low * (1 - signs) + self.high * (1 + signs)) / 2
+
     def some(self, start: int, stop: int) -> "Part":
         return self._replace(columns=slice(self.columns.start + start, self.columns.start + stop))
 
@@ -38,6 +43,10 @@ class Part(NamedTuple):
     @property
     def zero(self) -> float:
         return min(max(0.0, self.low), self.high)
+
+    @property
+    def reach(self) -> float:
+        return max(self.high, -self.low)
 
 
 class Columns:
@@ -58,17 +67,24 @@ class Columns:
         low, high = game.action_space.extent()
         self.reference = self._add(game.action_space.size, *((low, high) if high - low < math.inf else self.y.ends))
         self.parts = [part for part in (self.x, self.y, self.awake, self.delay) if part.size]
+        every = (*self.parts, self.reply, self.reference)
+        self._low, self._high = np.repeat([part.ends for part in every], [part.size for part in every], axis=0).T.copy()
+        self._blend = np.sqrt(np.arange(2, self.width + 2)) % 1 * (np.arange(self.width) < self.y.columns.stop) + 0.0
+        self._blend[: self.y.columns.stop] += 0.3
+        self._sample = (np.arange(min(game.rounds, SAMPLE)) * 0.618034 % 1 * game.rounds).astype(int)
+        self.centre = game.action_space.centre + game.middle * game.forecasting  # of the actions
+
+    def __reduce__(self) -> tuple[type, tuple[Game]]:
+        return Columns, (self.game,)
 
     def _add(self, size: int, low: float, high: float) -> Part:
         self.width += size
         return Part(slice(self.width - size, self.width), *np.nan_to_num([low, high], neginf=-FAR, posinf=FAR).tolist())
 
     def blank(self, rounds: int) -> Array:
-        moves = np.zeros((rounds, self.width))
-        for part in self.parts:
-            moves[:, part.columns] = part.high
-        moves[:, self.reference.columns] = self.game.action_space.centre + self.game.middle * self.game.forecasting
-        return moves
+        row = self._high.copy()
+        row[self.reply.columns], row[self.reference.columns] = 0, self.centre
+        return np.repeat(row[None], rounds, axis=0)
 
     def of(self, transcript: Transcript) -> Array:
         """The moves that were played."""
@@ -91,14 +107,14 @@ class Columns:
 
     def legal(self, moves: Array) -> Array:
         """Changes each move into the nearest legal one."""
-        for part in (self.x, self.y, self.awake, self.delay, self.reply, self.reference):
-            np.clip(moves[:, part.columns], part.low, part.high, out=moves[:, part.columns])
+        np.minimum(np.maximum(moves, self._low, out=moves), self._high, out=moves)
         for part, space in ((self.x, self.game.context_space), (self.y, self.game.outcome_space)):
             if part.size and not space.is_box:
                 _, first, places = np.unique(labels(moves[:, part.columns]), return_index=True, return_inverse=True)
                 moves[:, part.columns] = space.nearest(moves[first, part.columns])[places]
-        whole = slice(self.awake.columns.start, self.delay.columns.stop)
-        moves[:, whole] = moves[:, whole].round()
+        if self.awake.size or self.delay.size:
+            whole = slice(self.awake.columns.start, self.delay.columns.stop)
+            moves[:, whole] = moves[:, whole].round()
         if self.awake.size:
             moves[~moves[:, self.awake.columns].any(axis=1), self.awake.columns.start] = 1
         return moves
@@ -112,38 +128,30 @@ class Columns:
         return x, moves[:, self.y.columns].copy(), delays.astype(int)
 
     def adapts(self, moves: Array) -> bool:
-        return bool(moves[:, self.reply.columns].any())
+        return bool(np.count_nonzero(moves[:, self.reply.columns.start]))
 
     def adversary(self, moves: Array) -> Adversary:
         return Replying(self, moves) if self.adapts(moves) else Script(*self.script(moves))
 
-    def outcome(self, row: Array, prediction: Any) -> Any:
-        """The y of a row that adapts."""
-        game, share, extremes = self.game, row.item(self.reply.columns.start), self._extremes
-        if not game.convex_loss:
-            y = self._replies.against(tuple(np.ravel(prediction)), tuple(row[self.reference.columns]))
-            return game.outcome_space.nearest(share * y + (1 - share) * row[self.y.columns])
-        if game.forecasting:  # numbers are far quicker than arrays of one
-            loss, said, aim = game.loss.value, float(prediction), row.item(self.reference.columns.start)
-            y = max(extremes, key=lambda each: loss(said, each) - loss(aim, each))
-            return y if share == 1 else game.outcome_space.nearest(share * y + (1 - share) * row[self.y.columns])[0]
-        reference = row[self.reference.columns]
-        if game.linear:
-            y = game.outcome_space.lowest(reference - prediction)
-        else:
-            with np.errstate(invalid="ignore"):  # where both losses are infinite, there is no regret
-                regrets = game.losses(prediction, extremes) - game.losses(reference, extremes)
-            y = extremes[np.nan_to_num(regrets).argmax()]
-        return y if share == 1 else game.outcome_space.nearest(share * y + (1 - share) * row[self.y.columns])
+    def niche(self, played: Array) -> tuple[int, bool, int]:
+        """How large the moves usually are, whether some are full-sized, and how often they swing."""
+        part = self.x if self.game.advice else self.y
+        cells, signal = played[self._sample, part.columns], played @ self._blend
+        top, bottom = cells.max(axis=1), cells.min(axis=1)
+        sizes = np.where(top > bottom, (top - bottom) / (part.high - part.low), abs(top - part.zero) / part.reach)
+        sizes = sorted(filter(None, sizes.tolist())) or [0.0]
+        span = signal.max() - signal.min()
+        swings = abs(signal[1:] - signal[:-1]).sum() / (span or 1)
+        has_large = max(sizes[-1], 2 * span / (part.high - part.low) / self._blend.sum()) >= 0.5
+        return sum(sizes[len(sizes) // 3] < each for each in SCALES), bool(has_large), int(math.log(1 + swings, 4))
+
+    def replies(self, moves: Array) -> Reply:
+        """What gives y in the rounds that adapt."""
+        return self._replies(*(moves[:, part.columns] for part in (self.reference, self.reply, self.y)))
 
     @functools.cached_property
     def _replies(self) -> Replies:
-        return Replies(self.game)
-
-    @functools.cached_property
-    def _extremes(self) -> Any:
-        extremes = np.unique(self.game.outcome_space.extremes(np.random.default_rng(0), CANDIDATES), axis=0)
-        return extremes[:, 0].tolist() if self.game.forecasting else extremes
+        return replies_in(self.game)
 
 
 class Replying(Scripted):
@@ -157,11 +165,11 @@ class Replying(Scripted):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.load(game, *self.columns.script(self.moves))
+        self.reply = self.columns.replies(self.moves)
 
     def outcome(self, view: View) -> Any:
-        row = self.moves[view.t - 1]
-        adapts = row.item(self.columns.reply.columns.start)
-        return self.columns.outcome(row, view.prediction) if adapts else super().outcome(view)
+        adapts = self.moves.item(view.t - 1, self.columns.reply.columns.start)
+        return self.reply(view.t - 1, view.prediction) if adapts else super().outcome(view)
 
 
 def labels(rows: Array) -> Any:

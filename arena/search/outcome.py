@@ -45,6 +45,9 @@ class Stress(Displayed):
         """The game to keep: the smallest if there is one, or else the worst."""
         return self.smallest or self.worst
 
+    def __str__(self) -> str:
+        return self._as_text(self._view)
+
     def to_json(self) -> dict[str, Any]:
         """The record that `--json` prints: the worst game's, with the smallest's in it."""
         smallest = self.smallest and self.smallest.to_json()

@@ -1,137 +1,135 @@
 """New material for a stretch of rounds: a few moves, and an order to play them in."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from ..kernels import Array
+from .dice import Dice
 from .moves import Part
 
-# The periods and window sizes that people write into their learners.
-ROUND_NUMBERS = (2, 3, 4, 5, 8, 10, 10, 16, 20, 25, 30, 32, 40, 50, 50, 64, 100, 100, 128, 200, 250, 256, 500)
 
-
-def pick(rng: Generator, *choices: Any) -> Any:
-    return choices[int(rng.random() * len(choices))]
-
-
-def length(rng: Generator, most: int) -> int:
-    """From 1 to `most`, on a logarithmic scale."""
-    return min(int((most + 1) ** rng.random()), max(most, 1))
-
-
-def period(rng: Generator, most: int) -> int:
-    usual = pick(rng, *ROUND_NUMBERS, math.isqrt(most) + 1)
-    return usual if usual <= most and rng.random() < 0.35 else max(length(rng, most), 2)
-
-
-def scale(rng: Generator) -> float:
-    """A factor of at most 1, now and then by many orders of magnitude."""
-    return float(10 ** -(rng.random() * pick(rng, 0.5, 1, 1, 1.5, 1.5, 2, 2, 2, 3, 6, 12, 16, 60)))
-
-
-def anchor(rng: Generator, part: Part) -> float:
+def anchor(dice: Dice, part: Part) -> float:
     """A value that small moves gather round."""
-    low, high = part.low, part.high
-    return float(pick(rng, part.zero, part.zero, low, high, (low + high) / 2, rng.uniform(low, high)))
+    low, high = part.ends
+    return float(dice.pick(part.zero, part.zero, low, high, (low + high) / 2, dice.uniform(low, high)))
 
 
-def signs(rng: Generator, size: int) -> Any:
+def signs(dice: Dice, size: int) -> Any:
     """A corner of [-1, 1]^size or the middle of a face: one against the rest, two teams, all alike, or an axis."""
-    one = np.arange(size) == pick(rng, 0, size - 1, rng.integers(size))
-    team = pick(rng, np.arange(size), rng.permutation(size)) < pick(rng, size // 2, size // 2, length(rng, size))
-    duel = one * 1.0 - np.roll(one, 1) * (size > 1)
-    shape = pick(rng, one * 2.0 - 1, one * 2.0 - 1, one * 2.0 - 1, team * 2.0 - 1, team * 2.0 - 1, duel, one * 1.0)
-    return (np.ones(size) if rng.random() < 0.08 else shape) * pick(rng, -1, -1, 1)
+    sign = dice.pick(-1.0, -1.0, 1.0)
+    shape = np.full(size, -sign)
+    if size == 1:
+        return shape * dice.pick(-1, 1)
+    kind, one = dice.random(), dice.pick(0, size - 1, dice.below(size))
+    team = min(max(round(size * dice.uniform(-0.6, 0.9)), 1), size // 2)  # often one, and often half
+    if kind < 0.72:
+        shape[one - np.arange(team) if kind < 0.62 else dice.arrays().permutation(size)[:team]] = sign
+    elif kind < 0.92:
+        shape[:], shape[one - 1], shape[one] = 0, -sign * (kind < 0.8), sign
+    return shape
 
 
-def palette(rng: Generator, part: Part, count: int) -> Any:
+def palette(dice: Dice, part: Part, count: int) -> Any:
     """Some moves that go together. Each is the opposite of the last, a rotation of it, or unrelated."""
-    if rng.random() < 0.12:
-        return rng.uniform(part.low, part.high, (count, part.size))
-    corners, kind = [signs(rng, part.size)], rng.random()
-    while len(corners) < count:
-        rotates = part.size > 2 and kind < (0.7 if count > 2 else 0.15)
-        corners.append(np.roll(corners[-1], 1) if rotates else -corners[-1] if kind < 0.85 else signs(rng, part.size))
-    moves = (part.low * (1 - np.array(corners)) + part.high * (1 + np.array(corners))) / 2
-    if (kind := rng.random()) < 0.4:
-        return moves
-    scales = np.full((count, 1), scale(rng))
-    if kind < 0.75:  # lopsided
-        scales[rng.integers(count)] = pick(rng, 1.0, 1.0, 1.0, scale(rng)) if count > 1 else scales[0]
-    centre = pick(rng, anchor(rng, part), *[part.low, part.high] * part.forecasts)
-    return centre + scales * (moves - centre)
+    if dice.random() < 0.12:
+        return dice.arrays().uniform(*part.ends, (count, part.size))
+    first, kind = signs(dice, part.size), dice.random()
+    if part.size > 2 and kind < (0.7 if count > 2 else 0.15):
+        corners = first[(np.arange(part.size) - np.arange(count)[:, None]) % part.size]
+        if kind < 0.15:  # each expert in turn goes wrong, and stays so
+            corners = np.maximum.accumulate(corners)
+    else:
+        corners = np.array(
+            [first, *(first * (-1) ** k if kind < 0.85 else signs(dice, part.size) for k in range(1, count))]
+        )
+    moves, kind, small = part.at(corners), dice.random(), dice.scale()
+    scales, centre = np.full((count, 1), small), dice.pick(anchor(dice, part), *part.ends * part.forecasts)
+    if kind < 0.35 and count > 1:  # lopsided
+        scales[dice.below(count)] = dice.pick(1.0, 1.0, 1.0, dice.scale())
+    return centre + scales * (moves - centre) if kind < 0.6 else moves
 
 
-def order(rng: Generator, clock: Any, count: int) -> Any:
+def order(dice: Dice, clock: Any, count: int) -> Any:
     """Which of `count` moves to play at each time on the clock."""
-    span, kind = len(clock), rng.random()
+    span, kind, age = len(clock), dice.random(), clock - clock[0]
     if kind < 0.62:  # a wave, whose parts may be unequal
-        size = max(period(rng, span), count)
-        spike = np.append(size - count + 1, np.ones(count - 1))
-        shares = pick(rng, np.ones(count), np.ones(count), spike, spike[::-1], *rng.exponential(size=(3, count)) ** 2)
-        ends = np.round(np.cumsum(1 + shares / shares.sum() * (size - count)))
-        return np.searchsorted(ends, clock % size, side="right")
+        size, others = max(dice.period(span), count), [1.0] * (count - 1)
+        unequal = [100 ** dice.random() for _ in range(min(count, 4))] + others[3:]
+        shares, clock = (
+            dice.pick([size**2, *others], [*others, size**2], *[unequal] * 3),
+            clock + dice.pick(0, 0, dice.below(size)),
+        )
+        if kind < 0.3:
+            return clock // dice.pick(1, size // count, size // count, size) % count
+        spare = (size - count) / sum(shares)
+        ends = [round(each) for each in itertools.accumulate(1 + spare * share for share in shares)]
+        return np.searchsorted(ends, np.arange(size), side="right")[clock % size]
     if kind < 0.72:  # equal blocks
-        return (clock - clock.min()) * (1 + length(rng, min(span, 40))) // span % count
-    if kind < 0.88:  # blocks of growing length
-        age = 1 + (clock - clock.min()) / pick(rng, 1, length(rng, span // 8))
-        blocks = np.log(age) / math.log(pick(rng, 2, 2, rng.uniform(1.1, 4))) if kind < 0.83 else np.sqrt(age)
-        return (blocks + 1e-9).astype(int) % count
-    chances = pick(rng, np.ones(count), rng.exponential(size=count))
-    return rng.choice(count, span, p=chances / chances.sum())[(clock - clock.min()) // length(rng, math.isqrt(span))]
+        return age * (1 + dice.length(min(span, 40))) // span % count
+    if kind < 0.9:  # blocks whose lengths grow geometrically, or as a power
+        age = 1 + age / dice.pick(1, dice.length(span // 8))
+        ratio, power = dice.pick(2, *[1 + 5 ** dice.uniform(-1.5, 1)] * 2), dice.pick(0.5, dice.uniform(0.2, 0.8))
+        return ((np.log(age) / math.log(ratio) if kind < 0.84 else age**power) + 1e-9).astype(int) % count
+    draws = dice.arrays().random(span) ** dice.pick(1, 8 ** dice.uniform(-1, 1))
+    return (draws * count).astype(int)[age // dice.length(math.isqrt(span))]
 
 
-def slope(rng: Generator, span: int) -> Any:
+def slope(dice: Dice, span: int) -> Any:
     """Shares from 0 to 1 for each round: ramps that may repeat, go in steps, turn back, or grow geometrically."""
-    size = pick(rng, span, span, period(rng, span), period(rng, span))
-    step = pick(rng, 1, 1, 1, period(rng, max(size // 2, 1)), max(size // period(rng, max(size // 2, 1)), 1))
-    shares = np.minimum(np.arange(span) % size // step / max((size - 1) // step, 1), 1)
-    return pick(rng, shares, shares, shares, 1 - shares, 1 - abs(1 - 2 * shares), scale(rng) ** (1 - shares))
+    size = dice.pick(span, dice.period(span))
+    step, stairs = dice.period(max(size // 2, 1)), 1 + dice.length(12)
+    size, step = dice.pick(*[(size, 1)] * 4, (size, step), (size, max(size // stairs, 1)), (step * stairs, step))
+    shares = np.arange(span) % size // step / max((size - 1) // step, 1)
+    kind, least = dice.random(), dice.scale()
+    return (
+        shares
+        if kind < 0.5
+        else 1 - shares
+        if kind < 0.67
+        else 1 - abs(1 - 2 * shares)
+        if kind < 0.83
+        else least ** (1 - shares)
+    )
 
 
-def lopsided(rng: Generator, parts: Sequence[Part], clock: Any) -> list[Array]:
+def lopsided(dice: Dice, parts: Sequence[Part], clock: Any) -> list[Any]:
     """A few large moves one way and many small ones the other, which add up to about as much."""
-    size = pick(rng, period(rng, len(clock) // 3 + 2), period(rng, 60)) + pick(rng, 0, 0, 1)
-    large = pick(rng, 1, length(rng, size // 3))
-    rare = (clock % size >= size - large if rng.random() < 0.7 else clock % size < large)[:, None]
-    small = min(
-        large / max(size - large, 1) * pick(rng, rng.uniform(0.1, 1), rng.uniform(0.4, 1), rng.uniform(1, 3)), 1
-    )
-    main = next((part for part in parts if part.forecasts), None) or next(
-        (p for p in parts if not p.positions), parts[0]
-    )
-    centre = pick(rng, main.low, main.high) if main.forecasts else pick(rng, *[main.zero] * 4, anchor(rng, main))
-    corner = signs(rng, main.size)
-    first, second = ((main.low * (1 - each) + main.high * (1 + each)) / 2 for each in (corner, -corner))
-    return [
-        np.where(rare, first, centre + small * (second - centre))
-        if part is main
-        else pick(rng, np.where(rare, *palette(rng, part, 2)), *np.full((2 + 2 * main.forecasts, 1, 1), centre))
-        for part in parts
-    ]
-
-
-def pattern(rng: Generator, parts: Sequence[Part], clock: Any) -> list[Array]:
-    """Values for each part at each time on the clock. The parts change together, or each in its own way."""
-    if rng.random() < 0.2:
-        return lopsided(rng, parts, clock)
-    span, widest = len(clock), max(part.size for part in parts)
-    count = pick(rng, 2, 2, 2, 2, 3, 4, min(max(widest, 2), 64))
-    shared, together, values = order(rng, clock, count), rng.random() < 0.4, []
+    size = dice.period(dice.pick(len(clock) // 3 + 2, 60)) + dice.pick(0, 0, 1)
+    large = dice.pick(1, dice.length(size // 3))
+    rare = ((clock + dice.pick(large, large, 0)) % size < large).astype(int)
+    small = min(large / max(size - large, 1) * dice.uniform(*dice.pick((0.1, 1), (0.4, 1), (1, 3))), 1)
+    main = max(parts, key=lambda part: (part.forecasts, not part.positions))
+    centre = dice.pick(*main.ends) if main.forecasts else dice.pick(*[main.zero] * 4, anchor(dice, main))
+    corner, values = signs(dice, main.size), []
     for part in parts:
-        kind, moves = rng.random(), palette(rng, part, count)
-        if len(parts) > 1 and kind < 0.3 or kind < 0.12:
-            values.append(pick(rng, moves[:1], moves[:1], *np.full((2, 1, 1), [[[part.low]], [[part.high]]])))
-        elif together or kind < (0.45 if part.positions else 0.78):
-            values.append(moves[shared if together else order(rng, clock, count)])
-        elif kind < 0.93:
-            ends = pick(rng, moves, *[np.array([[part.low], [part.high]])] * part.positions)
-            values.append(ends[0] + slope(rng, span)[:, None] * (ends[1] - ends[0]))
+        if part is main:
+            values.append(np.array([centre + small * (main.at(-corner) - centre), main.at(corner)])[rare])
         else:
-            noise = rng.random((span, part.size))
-            values.append(moves.min() + pick(rng, noise, noise.round()) * np.ptp(moves))
+            varies = dice.random() < (0.2 if main.forecasts else 0.33)
+            values.append(palette(dice, part, 2)[rare] if varies else centre)
+    return values
+
+
+def pattern(dice: Dice, parts: Sequence[Part], clock: Any) -> list[Any]:
+    """Values for each part at each time on the clock. The parts change together, or each in its own way."""
+    if dice.random() < 0.2:
+        return lopsided(dice, parts, clock)
+    span, widest = len(clock), max(part.size for part in parts)
+    count = dice.pick(2, 2, 2, 2, 3, 4, min(max(widest, 2), 64))
+    shared, values = order(dice, clock, count) if dice.random() < 0.4 else None, []
+    for part in parts:
+        kind, moves = dice.random(), palette(dice, part, count)
+        if kind < (0.3 if len(parts) > 1 else 0.12):
+            values.append(dice.pick(moves[:1], moves[:1], *part.ends, part.zero))
+        elif shared is not None or kind < (0.45 if part.positions else 0.78):
+            values.append(moves[order(dice, clock, count) if shared is None else shared])
+        elif kind < 0.93:
+            first, last = dice.pick(moves[:2], *[part.ends] * part.positions)
+            values.append(first + slope(dice, span)[:, None] * (last - first))
+        else:
+            noise = dice.arrays().random((span, part.size))
+            values.append(moves.min() + dice.pick(noise, noise.round()) * np.ptp(moves))
     return values

@@ -35,7 +35,12 @@ def processes(hunt: Hunt, workers: int | None, scheduler: Any) -> Iterator[tuple
     with open_pool(workers, scheduler, folder, [*parts, *named]) as pool:
 
         def submit(setting: Setting, population: Population, batch: Batch) -> Callable[[], Any]:
-            state = setting.labels, setting.resumes, setting.deadline - time.monotonic() + time.time()
+            state = (
+                setting.labels,
+                setting.resumes,
+                setting.shorter_games_count,
+                setting.deadline - time.monotonic() + time.time(),
+            )
             task = Task(_breed, parts, (state, population, batch), patience(hunt.budget.seconds) + 1)
             return functools.partial(_result, pool, pool.submit(task))
 
@@ -43,8 +48,8 @@ def processes(hunt: Hunt, workers: int | None, scheduler: Any) -> Iterator[tuple
 
 
 def _breed(game: Any, learner: Any, *rest: Any) -> Iterator[Any]:
-    *claim, (labels, resumes, deadline), population, batch = rest
-    setting = Setting(game, learner, next(iter(claim), None), (game, learner), labels, resumes)
+    *claim, (*options, deadline), population, batch = rest
+    setting = Setting(game, learner, next(iter(claim), None), (game, learner), *options)
     setting.deadline = deadline - time.time() + time.monotonic()
     yield breed(setting, population, batch)
 

@@ -3,7 +3,9 @@
 There is no referee here, for speed. So nothing is reported until the engine has played the same game.
 """
 
+import collections
 import copy
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -33,34 +35,57 @@ def play_from(
     game, rounds = columns.game, len(moves)
     gap = max(rounds // CHECKPOINTS, LEAST_GAP)
     start = min(len(checkpoints) - 1, same // gap) * gap
-    x, y, _ = columns.script(moves)
+    x, y, delays = columns.script(moves)
     predictions = np.empty((rounds, game.action_space.size))
     if game.forecasting:
         predictions, y = predictions[:, 0], y[:, 0]
     learner, predictions[:start], y[:start] = checkpoints[start // gap]
-    learner = copy.deepcopy(learner, {id(game): game})
-    arms, chances = np.full(rounds, -1), stream(seed, Stream.ARENA).random(rounds) if game.draws else None
-    predict, update, plain = learner.predict, learner.update, type(learner).observe is Learner.observe
+    learner, arms = copy.deepcopy(learner), np.full(rounds, -1)
+    predict, update = learner.predict, learner.update
+    reply = columns.replies(moves) if columns.adapts(moves[start:]) else None
+    transcript = Transcript(game, x, predictions, y, np.empty(rounds), arms, delays, np.zeros((rounds, 0)))
+    observe = (
+        _observer(learner, transcript, seed) if game.delay or type(learner).observe is not Learner.observe else None
+    )
     for first in range(start, rounds, gap):
         watch()
         if first == len(checkpoints) * gap <= same:
-            checkpoints.append(Checkpoint(copy.deepcopy(learner, {id(game): game}), predictions[:first], y[:first]))
+            checkpoints.append(Checkpoint(copy.deepcopy(learner), predictions[:first], y[:first]))
         rows = slice(first, first + gap)
+        contexts = x[rows].copy() if game.x_size else itertools.repeat(x[0])
         outcomes = y[rows].tolist() if game.forecasting else y[rows].copy()
-        replies = moves[rows, columns.reply.columns.start].tolist()
-        for t, context, outcome, adapts in zip(range(first, rounds), x[rows].copy(), outcomes, replies, strict=False):
-            predictions[t] = predict(context)
-            if adapts:
-                reply = columns.outcome(moves[t], predictions[t])
-                y[t] = outcome = float(reply) if game.forecasting else reply.copy()
-            if plain:
-                update(context, outcome)
+        shares = moves[rows, columns.reply.columns.start].tolist()
+        for t, context, outcome, adapts in zip(range(first, rounds), contexts, outcomes, shares, strict=False):
+            predictions[t] = prediction = predict(context)
+            if adapts and reply:
+                y[t] = outcome = reply(t, prediction)
+            if observe:
+                observe(t)
             else:
-                if chances is not None:
-                    arms[t] = min(predictions[t].cumsum().searchsorted(chances[t], "right"), len(outcome) - 1)
-                learner.observe(_feedback(game, t, context, predictions[t], outcome, arms.item(t)))
-    losses = game.losses(predictions, y)
-    return Transcript(game, x, predictions, y, losses, arms, np.zeros(rounds, np.int64), np.zeros((rounds, 0)))
+                update(context, outcome)
+    transcript.losses[:] = game.losses(predictions, y)
+    return transcript
+
+
+def _observer(learner: Learner, played: Transcript, seed: int) -> Callable[[int], None]:
+    """What gives the learner all the feedback that is due after a round."""
+    game, due = played.game, collections.defaultdict(list)
+    for t, delay in enumerate(played.delays.tolist()):
+        due[t + delay].append(t)
+    chances, plain = stream(seed, Stream.ARENA).random(len(played)), type(learner).observe is Learner.observe
+
+    def observe(now: int) -> None:
+        for t in due[now]:
+            x, prediction, y = played.x[t].copy(), played.predictions[t], played.y[t]
+            y = y.item() if game.forecasting else y.copy()
+            if plain:
+                learner.update(x, y)
+                continue
+            if game.draws:
+                played.arms[t] = min(prediction.cumsum().searchsorted(chances[t], "right"), len(y) - 1)
+            learner.observe(_feedback(game, t, x, prediction, y, played.arms.item(t)))
+
+    return observe
 
 
 def _feedback(game: Game, t: int, x: Array, prediction: Any, y: Any, arm: int) -> Feedback:

@@ -12,6 +12,7 @@ from ..errors import InputError, PlayerError
 from ..kernels import Array
 from .attacks import Attack, Strategy
 from .budget import Spent
+from .dice import Dice
 from .edits import resized
 from .moves import Part, labels, run_starts
 from .trials import Setting, Trial
@@ -39,7 +40,7 @@ def shrunk(setting: Setting, smallest: Trial, worst: Trial) -> tuple[Trial, int]
 class Shrinker:
     def __init__(self, setting: Setting, trial: Trial) -> None:
         self.setting, self.best, self.games = setting, trial, 0
-        self.rng = np.random.default_rng(0)
+        self.dice = Dice(0)
 
     def run(self) -> Trial:
         """It tidies first, since a game that is as short as can be has no room left for rounder numbers."""
@@ -76,7 +77,7 @@ class Shrinker:
     def _at(self, rounds: int) -> bool:
         moves, attack = self.best.played, self.best.attack
         options = [moves[:rounds], moves[-rounds:], moves[np.arange(rounds) * len(moves) // rounds]]
-        options += [resized(moves, rounds, self.rng) for _ in range(3)]
+        options += [resized(moves, rounds, self.dice) for _ in range(3)]
         distinct = {each.tobytes(): each.copy() for each in options if patterns(each) <= max(patterns(moves), 2)}
         return any(map(self._take, distinct.values())) or (isinstance(attack, Strategy) and self._take(attack, rounds))
 

@@ -27,8 +27,8 @@ from .trials import FAILED, FINE, SEQUENCE, Setting, Trial
 from .wording import in_words
 
 MAX_NUMBERS = 2 * 10**7  # T · d
-# Shares of the budget, at which the hunt ends if it has found something, and if it hasn't, and at which all play ends.
-HUNT_IF_FOUND, HUNT, PLAY = 0.4, 0.94, 0.94
+END = 0.94  # the share of the seconds at which play ends
+IF_FOUND = 0.1  # of the budget goes to making a violation worse
 BEFORE_ASCENT, AFTER_ASCENT = 0.25, 0.9
 HUNT_BY_CHANCE = 0.4  # for a bound that no one game can break, whose test needs many
 IMPROVEMENT = 0.01
@@ -110,20 +110,20 @@ class Search:
 
     def finish(self, hunt: Hunt) -> Stress:
         budget, setting, population = self.budget, hunt.setting, hunt.population
-        end = 1.0 if budget.seconds == math.inf else HUNT
+        end = 1.0 if budget.seconds == math.inf else END
         by_chance = bool(hunt.worst.samples)
         with processes(hunt, self.workers, self.scheduler) as pool:
             if not by_chance and ascent.suits(hunt):
-                hunt.run(BEFORE_ASCENT, BEFORE_ASCENT, *pool)
+                hunt.run(BEFORE_ASCENT, IF_FOUND, *pool)
                 ascent.ascend(hunt, AFTER_ASCENT * end)
-            hunt.run(HUNT_BY_CHANCE if by_chance else end, HUNT_IF_FOUND, *pool)
+            hunt.run(HUNT_BY_CHANCE if by_chance else end, IF_FOUND, *pool)
         worst, smallest, verdicts = hunt.worst, population.smallest, dict[str, Audit]()
         smallest = smallest or population.short_failure
         if by_chance and smallest is None:
             worst, verdicts = tested(hunt, end, self.false_alarm)
             smallest = worst if worst.status == FAILED else None
         if smallest:
-            setting.deadline = budget.deadline(PLAY)
+            setting.deadline = budget.deadline(END)
             smallest, games = shrunk(setting, smallest, worst)
             budget.spend(games)
         setting.deadline = math.inf

@@ -6,7 +6,7 @@ import math
 import pickle
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import attrs
@@ -42,6 +42,7 @@ class Trial:
     scores: dict[str, float] = attrs.Factory(dict)
     headline: tuple[bool, float] = (False, -math.inf)  # its tightness if it has one, or else its regret
     samples: dict[str, Sample] = attrs.Factory(dict)  # for the bounds that no one game can break
+    shape: Hashable = None  # the niche of its moves
     checkpoints: list[Checkpoint] = attrs.Factory(list)
 
     @property
@@ -56,6 +57,10 @@ class Trial:
     def replay(self) -> Attack:
         """What plays this very game again, under the strategy's name if there is one."""
         return self.attack if isinstance(self.attack, Strategy) else self.played
+
+    @property
+    def niche(self) -> Hashable:
+        return self.attack.name if isinstance(self.attack, Strategy) else self.shape
 
     @property
     def rank(self) -> tuple[int, int, tuple[bool, float]]:
@@ -96,6 +101,7 @@ class Setting:
     given: tuple[Any, Any]  # the specs of the first two, or the objects themselves
     labels: tuple[str, str]
     resumes: bool = False  # whether `play_from` can stand in for the engine
+    shorter_games_count: bool = True  # as violations, and not only as ideas for longer ones
     deadline: float = math.inf
     _columns: dict[int, Columns] = attrs.Factory(dict)
     _starts: dict[tuple[int, int], tuple[Checkpoint, list[Guarantee]]] = attrs.Factory(dict)
@@ -146,7 +152,7 @@ class Setting:
     def calibrate(self, trial: Trial) -> None:
         """Lets `play_from` take over if it reproduces a game of the engine's, both whole and from a checkpoint."""
         self.resumes = False
-        if not (is_compiled(self.learner) or self.game.delay or trial.status == FAILED):
+        if not (is_compiled(self.learner) or trial.status == FAILED):
             with contextlib.suppress(Exception):
                 first = self._resumed(trial.played, trial.seed, None)
                 again = [self._resumed(trial.played, trial.seed, first) for _ in range(2)][-1]
@@ -180,9 +186,11 @@ class Setting:
     ) -> Trial:
         columns, audits, regret = self.columns(len(transcript)), found.audits, found.regret or 0.0
         played = columns.of(transcript) if isinstance(attack, Strategy) or columns.adapts(attack) else attack
-        status = VIOLATED if any(each.verdict == "violated" and each.false_alarm is None for each in audits) else FINE
+        broke = any(each.verdict == "violated" and each.false_alarm is None for each in audits)
+        status = VIOLATED if broke and (self.shorter_games_count or len(played) == self.game.rounds) else FINE
         samples = {audit.name: audit.sample for audit in audits if audit.sample}
         ratio = found.tightness
         ranks = ratio is not None and (ratio <= ROUNDING or status == VIOLATED or bool(samples))
         headline = (True, ratio) if ranks and ratio is not None else (False, regret)
-        return Trial(attack, seed, played, status, scores(audits, regret), headline, samples, checkpoints)
+        shape = columns.niche(played)
+        return Trial(attack, seed, played, status, scores(audits, regret), headline, samples, shape, checkpoints)

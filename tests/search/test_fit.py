@@ -18,6 +18,43 @@ def test_the_right_form_gets_no_warning():
     assert not found.warnings
 
 
+def test_nor_does_a_constant_that_creeps_up_to_its_limit():
+    found = arena.fit("convex(d=4)", "eg", claim="C*sqrt(T*log(d))", rounds=200, examples=150)
+    assert found.points[0].constant < found.points[2].constant <= math.sqrt(2)
+    assert not found.warnings
+
+
+class Middle(arena.Learner):
+    """Against two experts, its worst regret is T/2."""
+
+    def predict(self, x):
+        return [0.5, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("claim", "warns"),
+    [
+        ("C*T**0.9", True),
+        ("C*T/log(T)", True),
+        ("C*T/sqrt(log(T))", True),
+        ("C*T", False),
+        ("C*(T + 10)", False),
+        ("C*(T + 2*sqrt(T))", False),
+    ],
+)
+def test_slow_growth_is_told_from_a_term_of_lower_order(claim, warns):
+    found = arena.fit("choice(d=2)", Middle, claim=claim, rounds=[5, 50, 500], examples=60)
+    assert [point.worst.regret for point in found.points] == [2.5, 25, 250]
+    assert bool(found.warnings) == warns
+
+
+def test_each_point_is_a_game_of_its_horizon():
+    # One round needs C = 1/2, and ten need only 1/20.
+    found = arena.fit("choice(d=2)", Middle, claim="C*T**2", rounds=[10], examples=200)
+    assert (found.points[0].worst.rounds, found.constant) == (10, pytest.approx(0.05))
+    assert "The least C" in str(found)
+
+
 def test_a_constant_that_grows_with_the_horizon_is_a_warning(run_arena):
     done = run_arena('fit "choice(d=2)" ftl --claim "C*sqrt(T)" --rounds 100 --examples 60 --json --plot fit.svg')
     assert (done.status, [record["rounds"] for record in done.records]) == (0, [1, 10, 100])

@@ -7,7 +7,8 @@ from conjectures import Hedge, PlainDescent, TrueMixer
 
 import arena
 from arena.runs import as_guarantee
-from arena.search.edits import EDITS, Editor, fresh, resized
+from arena.search.dice import Dice
+from arena.search.edits import EDITS, edited, fresh, resized
 from arena.search.moves import Columns
 from arena.search.trials import Setting
 from arena.search.wording import in_words
@@ -36,14 +37,12 @@ GAMES = [
 
 @pytest.mark.parametrize("spec", GAMES, ids=str)
 def test_every_edit_gives_legal_moves(spec):
-    rng = np.random.default_rng(0)
-    moves = None
+    dice, moves = Dice(0), None
     for rounds in (1, 2, 3, 30):
         columns = Columns(game := arena.game(spec, rounds=rounds))
-        moves = columns.legal(fresh(columns, rounds, rng) if moves is None else resized(moves, rounds, rng))
-        for edit in [*EDITS.values()] * 2:
-            edit(editor := Editor(columns, moves, columns.legal(fresh(columns, rounds, rng)), rng))
-            moves = columns.legal(editor.moves)
+        moves = fresh(columns, dice) if moves is None else columns.legal(resized(moves, rounds, dice))
+        for name in [*EDITS] * 4:
+            moves = edited(columns, dice.pick(moves, fresh(columns, dice)), name, dice)
             x, y, delays = columns.script(moves)
             assert len(y) == rounds
             assert all(map(game.outcome_space.contains, y))
@@ -78,20 +77,26 @@ def calibrated(spec, learner):
     moves = columns.blank(100)
     moves[:, : columns.y.columns.stop] = rng.random((100, columns.y.columns.stop))
     setting.calibrate(setting.trial(moves, 100, 7))
-    return setting, moves, rng
+    return setting, moves
 
 
 @pytest.mark.parametrize(
     ("spec", "learner"),
-    [("experts(d=3)", TrueMixer), ("convex(d=2, domain=box)", PlainDescent), ("choice(d=3, feedback=bandit)", Bandit)],
+    [
+        ("experts(d=3)", TrueMixer),
+        ("convex(d=2, domain=box)", PlainDescent),
+        ("choice(d=3, feedback=bandit)", Bandit),
+        ("experts(d=3, delay=4)", TrueMixer),
+        ("choice(d=3, feedback=bandit, delay=40, delay_by=adversary)", Bandit),
+    ],
 )
 def test_resuming_from_an_edit_gives_the_engines_game(spec, learner):
-    setting, moves, rng = calibrated(spec, learner)
+    setting, moves = calibrated(spec, learner)
     assert setting.resumes
-    trial = setting.trial(moves, 100, 7)
-    for edit in EDITS.values():
-        edit(editor := Editor(setting.columns(100), trial.moves, moves, rng))
-        trial = setting.trial(setting.columns(100).legal(editor.moves), 100, 7, trial)
+    trial, dice = setting.trial(moves, 100, 7), Dice(0)
+    for name in [*EDITS] * 2:
+        trial = setting.trial(edited(setting.columns(100), trial.moves, name, dice), 100, 7, trial)
+        assert trial.checkpoints  # so it wasn't left to the engine
         assert trial.scores["claim"] == pytest.approx(setting.play(trial.attack, 100, 7).regret / 100, abs=1e-12)
 
 
@@ -110,7 +115,7 @@ class Coin(arena.Learner):
 
 
 def test_a_reply_never_sees_a_secret_prediction():
-    setting, moves, _ = calibrated("convex(d=1, domain=box, feedback=bandit)", Coin)
+    setting, moves = calibrated("convex(d=1, domain=box, feedback=bandit)", Coin)
     columns = setting.columns(100)
     moves[:, columns.reply.columns] = 1
     assert setting.trial(moves, 100, 7).scores["claim"] < 0.3  # it would be about 1/2

@@ -17,16 +17,15 @@ def without_shrinking(monkeypatch):
     monkeypatch.setattr("arena.search.shrinking.MOST_GAMES", 0)
 
 
-def search(spec, base, rounds, examples=150):
-    return arena.stress(GAME_OF[base], spec, rounds=rounds, examples=examples)
+def search(spec, base, rounds):
+    return arena.stress(GAME_OF[base], spec, rounds=rounds, examples=150)
 
 
 @pytest.mark.parametrize("spec", expand("planted.py", "learner", HERE))
 def test_a_bug_is_caught(spec, monkeypatch):
     monkeypatch.chdir(HERE)
     bug = type(build("learner", spec))
-    examples = 600 if bug.__name__ == "FlooredEWA" else 150  # it is only just over its bound
-    assert search(spec, bug.__base__.__name__, ROUNDS.get(bug.__name__, 120), examples).verdict == "violated"
+    assert search(spec, bug.__base__.__name__, ROUNDS.get(bug.__name__, 120)).verdict == "violated"
 
 
 @pytest.mark.parametrize("name", GAME_OF)

@@ -27,7 +27,7 @@ def test_it_nears_the_bound_of_a_black_box(learner):
     assert found.worst.regret > 0.95 * 8 * math.log(3)
 
 
-@pytest.mark.parametrize("case", [case for case in WORST_CASES if case["rounds"] <= 3], ids=str)
+@pytest.mark.parametrize("case", [case for case in WORST_CASES if case["rounds"] <= 10], ids=str)
 def test_it_reaches_the_exact_worst_case(case):
     game = f"convex(d=2, low={case['low']}, high={case['high']}, rounds={case['rounds']})"
     found = alone(game, f"eg(eta={case['eta']})", claim="T", examples=80 * case["rounds"])
@@ -47,6 +47,11 @@ def test_finding_nothing_is_no_proof(run_arena):
     done = run_arena("stress experts ewa --rounds 10 --examples 20")
     assert done.status == 0
     assert "not a proof. The nearest game reached" in done.out
+
+
+def test_a_result_prints_as_the_command_does():
+    found = arena.stress("convex(d=2)", "eg", claim="sqrt(T*log(d)/2)", rounds=10, examples=30)
+    assert "The smallest violation found has 1 round" in str(found)
 
 
 def test_a_seed_fixes_a_search():
