@@ -65,7 +65,7 @@ def quadratic(claim: Guarantee, game: Game, trace: Trace, t: int) -> Quadratic:
     weights, unbounded = coefficients(claim, game, t), isinstance(class_of(claim, game), Free)
     gradients = [basis_vector(k) for k in trace.gradients[:t]]
     mean = sum(gradients, ZERO) / t
-    start = ZERO if unbounded else trace.centre if trace.hints else trace.predictions[0]
+    start = ZERO if isinstance(game.domain, Free) else trace.centre if trace.hints else trace.predictions[0]
     squares: dict[tuple[Variable, ...], list[Combination]] = {
         SQUARED_NORM: [trace.comparator - start],
         (("squared_norms", 2.0),): gradients,

@@ -62,7 +62,7 @@ class Trace:
         """Whether it is a mix of the centre and the points that the domain returned."""
         weights, answers = (point - self.centre).terms, {query.answer for query in self.queries}
         shares = [weight for k, weight in weights.items() if k in answers]
-        strays = sum(abs(weight) for k, weight in weights.items() if k not in answers)
+        strays = sum(abs(weight) * self.radii[k] / self.reach for k, weight in weights.items() if k not in answers)
         return bool(strays + max(sum(shares) - 1, 0) - sum(share for share in shares if share < 0) <= ROUNDING)
 
     def queries_before(self, t: int) -> list[Query]:

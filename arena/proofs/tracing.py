@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import itertools
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType
 from typing import Any
@@ -17,6 +18,7 @@ from ..errors import CannotPlay, PlayerError
 from ..kernels import Array
 from ..rules import Feedback, Game, Learner
 from ..rules.copying import copy_of
+from ..spaces import Space
 from .patches import DRAWS, patched
 from .refusals import Opaque, Untraceable, quote, refuse, tracing
 from .stand_ins import symbolic_game
@@ -133,7 +135,7 @@ def _watching(learner: Learner) -> Iterator[list[Step]]:
         return note
 
     def enter(frame: FrameType, event: str, _: Any) -> Any:
-        if frame.f_code.co_filename not in files or isinstance(frame.f_locals.get("self"), ComparatorClass | Game):
+        if frame.f_code.co_filename not in files or _serves_the_game(frame):
             return None
         frame.f_trace, frame.f_trace_opcodes = note, True
         return note
@@ -144,6 +146,18 @@ def _watching(learner: Learner) -> Iterator[list[Step]]:
         yield steps
     finally:
         sys.settrace(watcher)
+
+
+def _serves_the_game(frame: FrameType) -> bool:
+    """Whether it runs within a method of the game or of its sets. On symbols, stand-ins take their place."""
+    for each, _ in itertools.takewhile(lambda step: step[0].f_code is not _play.__code__, traceback.walk_stack(frame)):
+        code = each.f_code
+        owners = type(each.f_locals.get(code.co_varnames[0])).__mro__ if code.co_argcount else ()
+        if {ComparatorClass, Game, Space}.intersection(owners) and any(
+            code.co_qualname == f"{owner.__qualname__}.{code.co_name}" for owner in owners
+        ):
+            return True
+    return False
 
 
 def _compare_steps(symbolic: list[Step], real: list[Step]) -> None:

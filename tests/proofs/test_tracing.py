@@ -166,3 +166,31 @@ def test_gradient_descent_in_disguise(learner):
 def test_an_ordinary_bug_is_the_learners_failure():
     with pytest.raises(arena.PlayerError, match="ZeroDivisionError"):
         arena.prove(ANY, doubling_if(lambda *_: 1 / 0), rounds=3)
+
+
+def clipped(point):
+    return np.clip(point, -0.5, 0.5)
+
+
+class OwnSquare(arena.comparators.Domain):
+    """It shares a file with its learner, and on symbols a stand-in takes its place."""
+
+    def project(square, point, out):
+        out[:] = clipped(point)
+
+    def lowest(self, direction):
+        return np.where(direction > 0, -0.5, 0.5)
+
+    def contains(self, point):
+        return bool((point == clipped(point)).all())
+
+    def extent(self):
+        return -0.5, 0.5
+
+    def reach(self, start):
+        return float(np.linalg.norm(np.abs(start) + 0.5))
+
+
+def test_a_domains_own_code_is_no_branch_of_the_learner():
+    game = arena.game("convex(d=4, outcomes=ball)", domain=OwnSquare())
+    assert arena.prove(game, Aliased, rounds=4).worst[1] == pytest.approx(2, rel=1e-5)
