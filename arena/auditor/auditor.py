@@ -61,7 +61,7 @@ def check_for(game: Game, guarantee: Guarantee, certify: bool = True) -> Check:
         raise InputError(f"{guarantee.name}: a linearised bound needs a finite class, or a class of vectors")
     if formula is None:
         return FunctionCheck(game, guarantee, certify)
-    if not formula.in_u or ((guarantee.linearised or game.linear) and penalty_in(formula, game, against)):
+    if not formula.in_u or ((guarantee.linearised or game.linear) and penalty_in(formula, guarantee, game, against)):
         return plain_check(game, guarantee, certify)
     return (ExpertsCheck if isinstance(against, Finite) else ComparatorsCheck)(game, guarantee, certify)
 

@@ -41,7 +41,7 @@ class Boxes:
         self.own, self.place = ledger.loss[rows], np.arange(len(rows))
         self.low, self.high = np.zeros((len(rows), len(self.terms))), np.full((len(rows), len(self.terms)), math.inf)
         # An oracle that counts a penalty says nothing of the loss alone.
-        blind = members.has_no_best or members.hindsight.best(domain, members.game.rounds).member.penalty
+        blind = members.has_no_best or members.hindsight.best(domain, members.rounds).member.penalty
         self.low[:, 0] = -math.inf if blind or isinstance(domain, Ridge) else members.least.low[rows]
         sizes = ledger.block.losses
         if self.convex:

@@ -10,6 +10,8 @@ import attrs
 import numpy as np
 
 from ..comparators import Blocks, Box, Comparator, Finite, Holder, Ridge, Simplex, Sparse
+from ..regrets import REGRETS
+from ..rules.convexity import keeps_to
 from ..spaces import Points
 from .arithmetic import Enclosure, Interval
 from .checks import Check
@@ -36,6 +38,7 @@ class ChanceCheck(Check):
         self.own_terms = sure.own_terms
         super().__init__(sure.game, guarantee, sure.certify)
         self.sure = sure
+        self.spread = self.spread if keeps_to(self.game.parts, self.spread) else math.inf
 
     def finish(self, hindsight: Hindsight) -> None:
         sure, chance = self.sure, self.guarantee.with_probability
@@ -123,6 +126,8 @@ class ChanceCheck(Check):
     def _range_of_the_regret(self) -> tuple[float, float]:
         """Over all games. The bets are sound only if no game can leave it."""
         game, against = self.game, self.against
+        if type(game.regret) not in REGRETS.values():  # a user's regret may exceed the game's spread
+            return -math.inf, math.inf
         if not game.forecasting:
             is_own = against == game.action_space.fixed_actions()
             if is_own and isinstance(game.action_space, Points) and isinstance(game.outcome_space, Points):

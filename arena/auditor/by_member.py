@@ -65,7 +65,7 @@ class FunctionCheck(Check):
     def _best(self, members: Members) -> Comparator:
         if members.has_no_best:
             return members.at(np.zeros(members.vectors.size(self.game)))
-        return members.hindsight.best(self.against, self.game.rounds).member
+        return members.hindsight.best(self.against, members.rounds).member
 
 
 class ComparatorsCheck(Check):
@@ -79,7 +79,7 @@ class ComparatorsCheck(Check):
             members.judge(member)
         if members.listed:
             return
-        open_rows = np.arange(self.game.rounds)[members.rows]
+        open_rows = np.arange(members.rounds)[members.rows]
         starts: list[Array] = []
         # Under a convex loss the regret is at most the regret along the tangents, so the frontier clears rounds too.
         if frontier := Frontier.of(members):

@@ -7,12 +7,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..comparators import Comparator
+from ..comparators import Comparator, LinearClass
 from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..regrets import REGRETS, Witness, Worst
 from ..regrets.base import Range
 from ..rules import Game, Guarantee, Transcript
+from ..rules.convexity import why_not_convex_at
 from .arithmetic import EPSILON, ONE, Enclosure, Interval
 from .checks import Check, Finding
 from .claims import Lazy
@@ -58,13 +59,18 @@ class NotionCheck(Check):
             lost = size_of(moves.losses[:t] - witness.regrets).sum()
             sizes = lost + size_of(np.array(bound))
             if witness is worst.witnesses[0]:
-                self.regret, self.bound, whole = regret, bound, slack(-1, lost)
+                self.regret, self.bound, whole = regret, bound, slack(-1, lost + worst.size)
             grade = int(self.grade(excess, excess, slack(t - 1, sizes), bound, t, ledger.jitter(self.against, t - 1)))
             member = functools.partial(_comparator, witness)
             self.note(Finding(grade, excess, t, (regret, regret), bound, witness.name, member, values=values))
             self.note_figures(t - witness.first + 1, np.array([regret]), np.array([bound]))
             ratios.append((regret / bound if bound > 0 else -math.inf, witness.last - witness.first, regret, bound))
-        self._note_ceiling(worst.ceiling, whole)
+        # The ceiling takes loss(u) from the regret, so it would count a penalty as a loss.
+        blind = "loss(u)" in self.variables and any(each.penalty for each in worst.witnesses)
+        self._note_ceiling(math.inf if blind else worst.ceiling, whole)
+        on_tangents = isinstance(self.against, LinearClass) and self.game.convex_loss
+        if on_tangents and (why := why_not_convex_at(self.game.parts, moves.predictions, moves.y)):
+            self.note_doubt(f"no violation was found, but {why}")
         # A search also climbs on the longer comparators, since a single round is often the closest, and leads nowhere.
         longest = max(each[1] for each in ratios)
         self._final = max(each for each in ratios if 2 * each[1] >= longest)[2:]
@@ -99,9 +105,10 @@ class NotionCheck(Check):
         return attrs.evolve(super().audit(), final=self._final)
 
 
+@np.errstate(invalid="ignore")
 def _comparator(witness: Witness, moves: Transcript) -> Comparator:
     predictions = np.full_like(moves.predictions, math.nan) if witness.predictions is None else witness.predictions
-    return Comparator(witness.name, predictions, moves.losses - witness.regrets)
+    return Comparator(witness.name, predictions, moves.losses - witness.regrets, penalty=witness.penalty)
 
 
 class _Claim:
@@ -127,7 +134,7 @@ class _Claim:
     def exactly(self, witness: Witness) -> tuple[float, dict[Variable, Any] | None]:
         """The bound against a witness. Differences of running totals lose digits, so its sums are made afresh."""
         if self.formula is None:
-            return float(self.table[witness.last - 1]), None
+            return float(self.table[witness.last - 1]) + witness.penalty, None
         rows, values = slice(witness.first - 1, witness.last), dict[Variable, Any]()
         if self.sums:
             ledger = Ledger(self.check.game)
@@ -136,7 +143,7 @@ class _Claim:
         lost = max((self.moves.losses[rows] - witness.regrets[rows]).sum(), self.floor)
         own = {"t": witness.last, "length": witness.last - witness.first + 1, "path(u)": witness.path, "loss(u)": lost}
         values = self.fixed | values | {name: np.float64(value) for name, value in own.items()}
-        return float(self.formula(values)), values
+        return float(self.formula(values)) + witness.penalty, values
 
     def bound(self, regret: Any, last: Any, first: Any = 1, path: Any = 0.0) -> Array:
         shape = np.broadcast(regret, last, first, path).shape

@@ -25,7 +25,7 @@ class OracleCheck(Check):
 
     def finish(self, hindsight: Hindsight) -> None:
         assert self.formula is not None
-        self.hindsight, ledger, rounds = hindsight, hindsight.ledger, self.game.rounds
+        self.hindsight, ledger, rounds = hindsight, hindsight.ledger, hindsight.ledger.played
         self.values = ledger.values(self.formula, self.against)
         self.slack = ledger.rounding(self.against, tangents=False)
         final = self._judge(rounds)
@@ -69,8 +69,11 @@ class OracleCheck(Check):
         slack = self.slack(t - 1, size_of(best.upper) + size_of(rest))
         bound = rest + member.penalty
         regret = float(own - member.loss), float(own - lower + member.penalty)
+        if "best" in self.variables and own - least + bound > regret[1] + slack:  # a better member lowers the bound too
+            regret = regret[0], float(own - least + bound)
         jitter = self.hindsight.ledger.jitter(self.against, t - 1)
-        worst = int(self.grade(own - most, own - least if rest < math.inf else -math.inf, slack, bound, t, jitter))
+        endless = rest == math.inf and not least < math.inf
+        worst = int(self.grade(own - most, -math.inf if endless else own - least, slack, bound, t, jitter))
         witness = functools.partial(first_rounds, self.hindsight.unshifted(member))
         worst = max(worst, INCONCLUSIVE) if math.isnan(rest) else worst
         return Finding(worst, float(own - best.upper - rest), t, regret, bound, member.name, witness, values=values)
@@ -97,9 +100,9 @@ class OracleCheck(Check):
 
     def _judge_earlier_rounds(self) -> None:
         assert self.formula is not None and self.finding is not None
-        own, rounds = self.hindsight.ledger.loss, self.game.rounds
+        own = self.hindsight.ledger.loss
         # If losses are never negative, the least loss so far bounds every later one from below.
-        needed = np.full(rounds, math.inf)
+        needed = np.full(len(own), math.inf)
         if self.hindsight.never_negative and "best" not in self.variables:
             needed = own - self.formula(self.values) + self.slack(ALL, own)
         t, least, calls, rows = 0, 0.0, 0, 0

@@ -61,7 +61,8 @@ class TotalsCheck(Check):
     def start(self, origin: Origin) -> None:
         """The formula's term in u becomes the penalty."""
         assert self.formula is not None
-        self.penalty = as_penalty(self.formula, penalty_in(self.formula, self.game, self.members), origin)
+        factor = penalty_in(self.formula, self.guarantee, self.game, self.members)
+        self.penalty = as_penalty(self.formula, factor, origin)
 
     def read(self, ledger: Ledger) -> dict[Any, Any]:
         assert self.formula is not None

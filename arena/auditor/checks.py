@@ -11,7 +11,7 @@ from ..comparators import Comparator
 from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..rules import Game, Guarantee, Transcript
-from ..rules.convexity import why_not_convex
+from ..rules.convexity import keeps_to, why_not_convex
 from .claims import class_of, formula_of
 from .formula import GAME_NAMES, Formula, Values, Variable, name_of
 from .hindsight import Hindsight
@@ -148,10 +148,10 @@ class Check:
         ratio = found.regret[0] / found.bound if 0 < found.bound < math.inf else -math.inf
         tightness, excess = max(self.tightness, ratio), found.regret[0] - found.bound
         if found.grade == VIOLATED:
-            beyond = excess / (abs(found.bound) + self.padding or self.spread)
+            beyond = excess / (abs(found.bound) + self.padding or self.spread or 1.0)
             closeness = max(1 + beyond, self.closeness, math.nextafter(1, 2))
         else:
-            closeness = min(self.closeness if self.closeness > -math.inf else excess / self.spread, 1.0)
+            closeness = min(self.closeness if self.closeness > -math.inf else excess / (self.spread or 1.0), 1.0)
         unexplained = tightness == -math.inf or (found.grade == VIOLATED and tightness <= 1)
         return Audit(
             name,
@@ -159,7 +159,7 @@ class Check:
             found.regret,
             found.bound,
             found.round,
-            self.vacuous,
+            self.vacuous and keeps_to(game.parts, self.spread),
             "; ".join(filter(None, [found.reason or self._reason(found), *self._hidden_names()])) or None,
             found.comparator,
             tightness=None if unexplained else tightness,

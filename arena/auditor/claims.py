@@ -149,6 +149,8 @@ class Lazy:
 
 
 def along_tangents(member: Comparator, transcript: Transcript) -> Comparator:
+    if transcript.game.linear:  # its losses are their own tangents, even if the learner's are those drawn
+        return member
     steps = transcript.slopes * (member.predictions - transcript.predictions)
     return attrs.evolve(member, losses=transcript.losses + (steps if steps.ndim == 1 else steps.sum(axis=1)))
 
@@ -161,6 +163,15 @@ def term_in_u(term: Variable, member: Comparator, moves: Transcript, origin: "Or
         return Ledger(moves.game).running_squares(term, moves.losses - member.losses)
     assert member.point is not None
     return origin.measure(term, member.point)
+
+
+def has_closed_form(term: Variable, against: ComparatorClass) -> bool:
+    """Whether the lowest member at each level of a term is known. A subclass may be another set, so types are exact."""
+    if term == "kl(u)":
+        return type(against) in (Simplex, Product)
+    if isinstance(against, Free):
+        return type(against) is Free and name_of(term) == "norm(u)"
+    return isinstance(against, Domain) and term == ("norm(u)", 2.0)
 
 
 def simplices(vectors: Array, against: Any) -> list[Array]:

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..comparators import Domain, Free
+from ..comparators import Free
 from ..comparators.penalties.standard import project_rows
 from ..kernels import Array, row_norms
+from ..rules.convexity import why_not_convex_at
 from .arithmetic import EPSILON, FLOATS, ONE, Enclosure, Interval, is_wide
-from .claims import simplices
+from .claims import has_closed_form, simplices
 from .formula import Variable
 from .ledger import size_of
 from .members import Members
@@ -60,15 +61,16 @@ class Frontier:
 
     @staticmethod
     def of(members: Members) -> "Frontier | None":
-        formula, domain = members.check.formula, members.against
+        formula, game, played = members.check.formula, members.game, members.hindsight.played
         assert formula is not None
-        if len(formula.in_u) > 1 or not isinstance(domain, Domain) or not members.game.convex_loss:
+        measure, *others = formula.in_u
+        if others or not has_closed_form(measure, members.against) or not game.convex_loss:
             return None
-        if "best" in formula.variables and not members.tangents:
+        if not members.tangents and (
+            "best" in formula.variables or why_not_convex_at(game.parts, played.predictions, played.y)
+        ):
             return None
-        (measure,) = formula.in_u
-        has_one = measure in ("kl(u)", ("norm(u)", 2.0)) or (isinstance(measure, tuple) and isinstance(domain, Free))
-        return Frontier(members, measure) if has_one else None
+        return Frontier(members, measure)
 
     def points(self, rows: Any, places: Array) -> Array:
         """The comparators at some places, one for each row."""
@@ -144,7 +146,7 @@ class Frontier:
     @np.errstate(all="ignore")
     def search(self) -> tuple[list[Array], Any]:
         """The worst comparators found, and the rows that are not shown to hold."""
-        rounds, certify = self.members.game.rounds, self.check.certify
+        rounds, certify = self.members.rounds, self.check.certify
         checked = np.arange(rounds)[self.members.rows]
         self.excess, self.places = np.full(rounds, -math.inf), np.full(rounds, -math.inf)  # each row's worst so far
         self.open, self.broken, self.has_the_worst = np.zeros(rounds, bool), False, certify
@@ -192,7 +194,7 @@ class Frontier:
         # Once a knot itself fails to hold, no amount of cutting will certify the bound.
         self.broken |= bool((self.check.grade(-math.inf, regrets - bounds, slack, bounds, t) != HOLDS).any())
         # The last round's worst comparator is wanted too.
-        to_beat = np.where(t == self.members.game.rounds, self.excess[-1], self.excess.max())
+        to_beat = np.where(t == self.members.rounds, self.excess[-1], self.excess.max())
         undecided = self.check.grade(-math.inf, ceilings, slack, bounds, t) != HOLDS
         return undecided, ~(ceilings <= to_beat + slack + 1e-10 * sizes)
 

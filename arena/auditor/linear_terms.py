@@ -3,19 +3,21 @@
 import math
 from typing import Any, NamedTuple
 
-from ..comparators import ComparatorClass, Domain, Entropy, Free, Penalty, SquaredNorm
-from ..rules import Game
-from .claims import Origin
+from ..comparators import ComparatorClass, Entropy, Penalty, SquaredNorm
+from ..rules import Game, Guarantee
+from .claims import Origin, has_closed_form
 from .formula import GAME_NAMES, Formula, Variable
 from .ledger import game_values
 
 
-def penalty_in(formula: Formula, game: Game, against: ComparatorClass) -> float:
+def penalty_in(formula: Formula, guarantee: Guarantee, game: Game, against: ComparatorClass) -> float:
     """The constant c, or 0 if the formula has another shape."""
-    if len(formula.in_u) != 1 or not isinstance(against, Domain):
+    if len(formula.in_u) != 1 or not has_closed_form(formula.in_u[0], against):
         return 0.0
     (measure,), term = formula.in_u, _power_of_u(formula, game_values(game))
-    squares = isinstance(measure, tuple) and (measure[1] == 2 or (1 < measure[1] < 2 and isinstance(against, Free)))
+    # Unless p = 2, `SquaredNorm` is the square of a distance only from the origin.
+    from_origin = "start" not in guarantee.parameters
+    squares = isinstance(measure, tuple) and (measure[1] == 2 or (1 < measure[1] < 2 and from_origin))
     if term is None or not 1e-300 < term.factor < 1e300:
         return 0.0
     return term.factor if (measure == "kl(u)" and term.power == 1) or (squares and term.power == 2) else 0.0

@@ -38,7 +38,7 @@ def _best_members(members: Members) -> Iterator[Comparator]:
     """The best at the end and, if they can play on, at some earlier rounds."""
     if members.has_no_best:
         return
-    rounds = members.game.rounds
+    rounds = members.rounds
     yield members.hindsight.best(members.against, rounds).member
     if members.vectors and members.check.every_round and members.check.certify:
         for t in np.unique(np.geomspace(1, rounds, 8).round().astype(int)).tolist():
@@ -64,7 +64,8 @@ def candidates(members: Members, rng: np.random.Generator) -> Iterator[Comparato
 def _against(members: Members, direction: Array, lengths: Iterable[float]) -> Iterator[Comparator]:
     """The member that is lowest in a direction or, if there is none, some that are low."""
     if isinstance(members.vectors, Free):
-        return (members.at(-length * (direction / (np.abs(direction).max() or 1.0))) for length in lengths)
+        unit = direction / (np.abs(direction).max() or 1.0)
+        return (members.at(_nearest(members, -length * unit)) for length in lengths)
     return iter([members.at(members.vectors.lowest(np.nan_to_num(direction)))])
 
 

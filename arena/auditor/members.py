@@ -26,7 +26,7 @@ class Members:
 
     def __init__(self, check: Check, hindsight: Hindsight) -> None:
         self.check, self.hindsight, self.ledger = check, hindsight, hindsight.ledger
-        self.game, self.against = check.game, check.against
+        self.game, self.against, self.rounds = check.game, check.against, self.ledger.played
         self.tangents = check.guarantee.linearised or self.game.linear
         vectors = Free(family=check.family) if isinstance(self.against, Ridge) else self.against
         self.vectors: Any = vectors if isinstance(vectors, LinearClass) else None
@@ -71,7 +71,7 @@ class Members:
     @functools.cached_property
     def least(self) -> Interval:
         """The least loss in the class after each round. It is known best at the rounds that the oracle is asked for."""
-        rounds, ledger = self.game.rounds, self.ledger
+        rounds, ledger = self.rounds, self.ledger
         if self.tangents and isinstance(self.against, Finite | LinearClass):
             linear = Simplex() if isinstance(self.against, Finite) else self.against
             return Interval.exactly(linear.least(ledger.gradient_totals(self.check.family)) + ledger.tangent_offset())
@@ -81,7 +81,8 @@ class Members:
         calls = MAX_ORACLE_CALLS if self.check.every_round and self.check.certify else 1
         for t in np.unique(np.linspace(rounds, 1, calls).round().astype(int)).tolist():
             best = self.hindsight.best(self.against, t)
-            low[t - 1], high[:t] = self.hindsight.least(best), np.minimum(high[:t], best.member.losses.cumsum())
+            low[t - 1] = self.hindsight.least(best)
+            high[:t] = np.minimum(high[:t], best.member.losses.cumsum() + best.member.penalty)
             high[t - 1] = best.upper
         return Interval(np.maximum.accumulate(low) if self.hindsight.never_negative else low, high)
 

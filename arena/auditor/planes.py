@@ -101,7 +101,7 @@ class Planes:
         self._add(row, -found.ineqlin.marginals[: room.size] / units)
         point, inside = found.x[:-1] * self.reach, np.empty(gradients.shape[1])
         self.domain.project(point.copy(), inside)
-        if (gap := np.abs(point - inside).max()) > 1e-9 * self.reach:
+        if not self.free and (gap := np.abs(point - inside).max()) > 1e-9 * self.reach:
             self.walls.append((point - inside) / gap)
         return inside
 

@@ -11,6 +11,18 @@ from ..kernels import Array
 MAX_ITERATIONS = 100
 
 
+def solve_cones(quadratic: Any, linear: Array, matrix: Any, limits: Array, cones: list[Any]) -> tuple[Array, Array]:
+    """Clarabel's point and duals, which are finite even if it fails."""
+    import clarabel
+
+    settings = clarabel.DefaultSettings()
+    settings.verbose, settings.max_iter, settings.max_threads = False, MAX_ITERATIONS, 1
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
+    solution = clarabel.DefaultSolver(quadratic, linear, matrix, limits, cones, settings).solve()
+    point, duals = (np.clip(np.nan_to_num(part), -1e30, 1e30) for part in (solution.x, solution.z))
+    return point, duals
+
+
 @attrs.frozen(eq=False)
 class Region:
     """The v for which limits - matrix @ v has `equalities` zeros, then is at least 0 (if `round`, in a cone)."""
@@ -39,14 +51,9 @@ class Region:
             cone(own - self.equalities),
             clarabel.NonnegativeConeT(len(limits)),
         ]
-        settings = clarabel.DefaultSettings()
-        settings.verbose, settings.max_iter, settings.max_threads = False, MAX_ITERATIONS, 1
-        settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
         matrix = sparse.csc_array(matrix if rows is None else sparse.vstack([matrix, sparse.coo_array(rows)]))
-        solution = clarabel.DefaultSolver(
-            sparse.triu(square, format="csc"), linear, matrix, np.concatenate([self.limits, limits]), cones, settings
-        ).solve()
-        point, duals = (np.clip(np.nan_to_num(part), -1e30, 1e30) for part in (solution.x, solution.z))
+        limits = np.concatenate([self.limits, limits])
+        point, duals = solve_cones(sparse.triu(square, format="csc"), linear, matrix, limits, cones)
         return point, duals[:own], np.maximum(duals[own:], 0.0)
 
 

@@ -34,9 +34,11 @@ class LinearClass(ComparatorClass):
         return x - game.middle if game.advice and game.middle else x
 
     def predictions(self, game: Setting, point: Array, x: Array) -> Array:
-        if game.forecasting:
-            return np.asarray(game.middle + self.features(game, x) @ point)
-        return np.broadcast_to(point, (len(x), point.size))
+        """Of one point, or of a path with a point for each round."""
+        if not game.forecasting:
+            return np.broadcast_to(point, (len(x), point.shape[-1]))
+        features = self.features(game, x)
+        return np.asarray(game.middle + (features @ point if point.ndim == 1 else (features * point).sum(axis=1)))
 
     def member(self, game: Setting, point: Array, x: Array, y: Array) -> Comparator:
         predictions = self.predictions(game, point, x)
@@ -63,6 +65,12 @@ class ConvexSet(LinearClass):
     """What the solvers need to know of a closed convex set."""
 
     has_exact_corners: ClassVar[bool] = False  # whether `lowest` is free of rounding
+
+    def __init_subclass__(cls) -> None:
+        # With its own `project` or `lowest` it is another set, for which its parent's closed forms would be wrong.
+        if {"project", "lowest"} & vars(cls).keys():
+            for name in {"least", "conic_form", "diameter", "spread", "has_exact_corners"} - vars(cls).keys():
+                setattr(cls, name, getattr(ConvexSet, name))
 
     def conic_form(self, size: int) -> ConicForm | None:
         """The set as a conic solver takes it, if there is such a form."""

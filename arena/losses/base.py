@@ -14,6 +14,12 @@ class BaseLoss:
     never_negative: ClassVar[bool] = False
     may_be_infinite: ClassVar[bool] = False  # otherwise an infinite value is taken for an overflow, which is an error
 
+    def __init_subclass__(cls) -> None:
+        # The auditor relies on this promise, which was made of one formula and doesn't pass to another.
+        promised_of = vars(next(each for each in cls.__mro__ if "never_negative" in vars(each))).get("value")
+        if promised_of not in (None, getattr(cls, "value", None)):
+            cls.never_negative = False
+
     def check(self, low: float, high: float) -> None:
         """Raises `InputError` if the loss makes no sense for outcomes whose entries lie in this range."""
 

@@ -58,6 +58,7 @@ class _Elementwise(Loss):
     """A loss whose formulas work on arrays, and on exact fractions, as they stand."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # A user's own formula may be for single numbers, as in any other loss.
         for one, many in (("value", "values"), ("slope", "slopes")):
             if cls.__module__ != __name__ and one in vars(cls) and many not in vars(cls):

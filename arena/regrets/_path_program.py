@@ -4,7 +4,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from ..comparators.conic_form import ConicForm
+from ..comparators.conic_form import ConicForm, solve_cones
 from ..kernels import Array
 
 
@@ -44,13 +44,7 @@ def cheapest_path(
     cones = [clarabel.ZeroConeT(form.equalities), cone(constraints - form.equalities)] * rounds
     cones += [clarabel.SecondOrderConeT(size + 1)] * steps + [clarabel.NonnegativeConeT(len(below) + len(room))]
     costs = np.repeat([0.0, price * form.unit / scale, 1.0], [rounds * width, steps, rounds])
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_iter, settings.max_threads = False, 100, 1
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-10
-    solution = clarabel.DefaultSolver(
-        sparse.csc_array((len(costs),) * 2), costs, matrix, limits, cones, settings
-    ).solve()
-    primal, dual = (np.clip(np.nan_to_num(part), -1e30, 1e30) for part in (solution.x, solution.z))
+    primal, dual = solve_cones(sparse.csc_array((len(costs),) * 2), costs, matrix, limits, cones)
     _, of_steps, of_tangents, _ = np.split(dual, np.cumsum([rounds * constraints, steps * (size + 1), len(below)]))
     shares = np.maximum(of_tangents.reshape(count, rounds), 0.0) + 1e-100
     path = form.origin + form.unit * primal[: rounds * width].reshape(rounds, width)[:, :size]

@@ -30,9 +30,9 @@ MOST_CELLS = 100_000
 class Paths:
     def __init__(self, moves: Transcript, claim: Claim) -> None:
         self.moves, self.claim, self.game = moves, claim, moves.game
-        self.domain = claim.against
+        self.domain, self.x = claim.against, moves.filled_x
         self.size = self.domain.size(self.game)
-        self.features = self.domain.features(self.game, moves.filled_x) if self.game.forecasting else None
+        self.features = self.domain.features(self.game, self.x) if self.game.forecasting else None
         self.diameter = self.domain.diameter(self.size)
         self.tangents = [self._tangent(moves.predictions)]
         self.witnesses: list[Witness] = []
@@ -49,9 +49,7 @@ class Paths:
         return Worst(sorted(self.witnesses, key=lambda each: (-each.last, -each.regret)), ceiling)
 
     def _predictions(self, path: Array) -> Array:
-        if self.features is None:
-            return path
-        return np.asarray(self.game.middle + (self.features[: len(path)] * path).sum(axis=1))
+        return np.asarray(self.domain.predictions(self.game, path, self.x[: len(path)]))
 
     def _tangent(self, predictions: Array) -> tuple[Array, Array]:
         """In each round, every vector u loses at least height + ⟨gradient, u⟩."""
@@ -125,7 +123,7 @@ class Paths:
         """`duals` has a z for each round. Each prefix of the game takes its own last one as 0."""
         entering = gradients + np.insert(duals[:-1], 0, 0.0, axis=0)
         inner, final = (self.domain.least(each) for each in (entering - duals, entering))
-        sizes = np.abs(duals).sum(axis=1) * 2 * max(map(abs, self.domain.extent()))
+        sizes = np.abs(heights) + np.abs(duals).sum(axis=1) * 2 * max(map(abs, self.domain.extent()))
         rounding = EPS * (np.arange(len(heights)) + self.size + 16) * np.cumsum(sizes)
         regrets = np.cumsum(self.moves.losses - heights - inner) + inner - final + rounding
         self.lines.append((float(np.linalg.norm(duals, axis=1).max()), regrets))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ..comparators import Simplex
+from ..comparators.rounding import EPS
 from ..errors import CannotPlay, InputError
 from ..kernels import Array
 from .base import Regret, Witness
@@ -59,14 +60,21 @@ class Swaps:
             np.maximum(regrets, self.regrets(swap), out=regrets)
         return regrets
 
+    def _gradients(self) -> Array:
+        """Advice is measured from the prediction, which keeps its digits where the loss is steep."""
+        moves = self.moves
+        if moves.game.forecasting:
+            return np.asarray(moves.slopes[:, None] * (moves.filled_x - moves.predictions[:, None]))
+        return moves.gradients
+
     def gains(self) -> Iterator[Array]:
         """For each expert, what moving its weight to each other has gained by each round, along the tangents."""
-        gradients = self.moves.gradients
+        gradients = self._gradients()
         for i in range(self.size):
             yield np.cumsum(self.weights[:, i, None] * (gradients[:, i, None] - gradients), axis=0)
 
     def final_gains(self) -> Array:
-        products = self.weights.T @ self.moves.gradients
+        products = self.weights.T @ self._gradients()
         return np.asarray(products.diagonal()[:, None] - products)
 
     def best(self, swaps: Iterable[Sequence[int]]) -> Witness:
@@ -83,9 +91,10 @@ class Swaps:
 
 def _weights_of_forecasts(moves: Transcript) -> Array:
     """The learner's own account, which counts only if it explains the predictions."""
-    weights, x = moves.weights, moves.filled_x
+    game, weights, x = moves.game, moves.weights, moves.filled_x
     if weights.shape == x.shape:
-        gaps = np.abs((weights * x).sum(axis=1) - moves.predictions) / max(-moves.game.low, moves.game.high)
+        rounding = EPS * (game.dimension + 16) * max(-game.low, game.high)
+        gaps = (np.abs((weights * (x - moves.predictions[:, None])).sum(axis=1)) - rounding) / (2 * game.B)
         if max(gaps.max(), np.abs(weights.sum(axis=1) - 1).max(), -weights.min()) <= 1e-9:
             return weights
     raise CannotPlay(

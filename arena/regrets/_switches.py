@@ -63,7 +63,7 @@ def most_by_switches(moves: Transcript, claim: Claim) -> Worst:
             break
         layers.append((totals + np.maximum.accumulate(_leads(layers[-1], totals), axis=1)).max(axis=0))
     found = [witness(_trace(layers[: switches + 1], totals[:, :end])) for switches, end in dict.fromkeys(places)]
-    return Worst([greedy, *found], float(ceiling))
+    return Worst([greedy, *found], float(ceiling), float(np.abs(totals).max()))
 
 
 def _leads(layer: Array, totals: Array) -> Array:

@@ -25,6 +25,7 @@ class Witness:
     first: int = 1
     path: float = 0.0
     predictions: Array | None = None
+    penalty: float = 0.0  # what the bound adds for it
 
     @property
     def regret(self) -> float:
@@ -46,6 +47,7 @@ class Witness:
 class Worst(NamedTuple):
     witnesses: list[Witness]  # the first has the largest regret found, whatever the bound is
     ceiling: float  # no comparator's regret exceeds its bound by more
+    size: float = 0.0  # of the running totals that the ceiling was taken from, in which an outlier swamps later rounds
 
 
 class Claim(Protocol):
@@ -98,6 +100,8 @@ class Regret:
         return "the best comparator"
 
     def worst(self, moves: Transcript, claim: Claim) -> Worst:
+        if claim.against != self.comparators(moves.game):  # a guarantee has named its own
+            moves = attrs.evolve(moves, game=attrs.evolve(moves.game, against=claim.against))
         regrets = np.asarray(self.regrets(moves), float)
         if regrets.shape != (len(moves),):
             raise TypeError(f"regrets(transcript) must give a number for each round, not the shape {regrets.shape}")

@@ -29,7 +29,8 @@ class Dynamic(Regret):
 
     def comparators(self, game: Game) -> ComparatorClass:
         """A learner that plays a distribution is compared with paths of distributions."""
-        return Simplex() if game.linear and game.comparators == Finite() else game.comparators
+        mixes = game.linear and game.domain == Simplex() and game.comparators == Finite()
+        return Simplex() if mixes else game.comparators
 
     def worst(self, moves: Transcript, claim: Claim) -> Worst:
         _require_paths(moves.game, claim.against)

@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from ..comparators import Free, LinearClass, Simplex
+from ..comparators.rounding import EPS
 from ..errors import InputError
 from ..kernels import Array
 from ._listed import LISTED, Listed
@@ -39,11 +40,10 @@ class Interval(Regret):
             return Worst([_ask(moves, claim, t, t + 1)[0]], math.inf)
         vectors = isinstance(against, LinearClass) and not isinstance(against, Free) and game.convex_loss
         exact = isinstance(against, LISTED) or (vectors and game.linear)
-        spans, ceiling = (
-            _Blocks(moves, claim, vectors).search() if exact or vectors or game.loss.never_negative else ([], math.inf)
-        )
+        bounded = exact or vectors or game.loss.never_negative
+        spans, ceiling, size = _Blocks(moves, claim, vectors).search() if bounded else ([], math.inf, 0.0)
         if exact:
-            return Worst([_ask(moves, claim, *span)[0] for span in dict.fromkeys(spans)], ceiling)
+            return Worst([_ask(moves, claim, *span)[0] for span in dict.fromkeys(spans)], ceiling, size)
         # That was only a bound on the regret, so the oracle has the last word.
         every = rounds <= SHORT and claim.certify
         edges = np.unique(np.linspace(0, rounds, rounds + 1 if every else 5 if claim.certify else 2).astype(int))
@@ -51,8 +51,9 @@ class Interval(Regret):
         asked = [_ask(moves, claim, *span) for span in dict.fromkeys(spans)]
         if every:
             tops = [top - claim.least(top, (w.last, w.last), (w.first, w.first)) for w, top in asked]
-            ceiling = float(np.fmin(ceiling, np.max(tops)))
-        return Worst(sorted((witness for witness, _ in asked), key=lambda each: -each.regret), ceiling)
+            if not ceiling + EPS * rounds * size <= np.max(tops):
+                ceiling, size = float(np.max(tops)), 0.0
+        return Worst(sorted((witness for witness, _ in asked), key=lambda each: -each.regret), ceiling, size)
 
 
 def _ask(moves: Transcript, claim: Claim, start: int, stop: int) -> tuple[Witness, float]:
@@ -61,8 +62,7 @@ def _ask(moves: Transcript, claim: Claim, start: int, stop: int) -> tuple[Witnes
     best = claim.against.best(moves.game, part.filled_x, part.y)
     where = f"in round {stop}" if len(part) == 1 else f"on rounds {start + 1} to {stop}"
     witness = Witness.playing(f"{best.member.name} {where}", best.member.predictions, moves, start + 1)
-    witness.regrets[-1] -= best.member.penalty
-    return witness, float(part.losses.sum() - best.lower)
+    return attrs.evolve(witness, penalty=best.member.penalty), float(part.losses.sum() - best.lower)
 
 
 class _Blocks:
@@ -92,8 +92,8 @@ class _Blocks:
         gaps = self.totals.take(stop, axis=0) - self.totals.take(start, axis=0)
         return np.asarray(self.own[stop] - self.own[start] - self.members.least(np.asfortranarray(gaps)))
 
-    def search(self) -> tuple[list[tuple[int, int]], float]:
-        """The intervals that are best by each score, and a ceiling on the excess."""
+    def search(self) -> tuple[list[tuple[int, int]], float, float]:
+        """The intervals that are best by each score, a ceiling on the excess, and the size of the totals."""
         ceiling, work, width = -math.inf, 0, self.totals.shape[1]
         left, right = np.indices((BRANCHES, BRANCHES)).reshape(2, -1)
         size = BRANCHES ** max(math.ceil(math.log(self.rounds + 1.5, BRANCHES)) - 2, 0)
@@ -118,7 +118,8 @@ class _Blocks:
             real = np.flatnonzero((starts <= stops) & (stops * size <= self.rounds))
             step = AT_ONCE * BRANCHES**2 // width + 1
             stack += [(size, starts[real[k : k + step]], stops[real[k : k + step]]) for k in range(0, len(real), step)]
-        return self.spans, float(ceiling)
+        largest = max(np.abs(self.members.least(each)).max() for each in (self.totals, -self.totals))
+        return self.spans, float(ceiling), float(largest + np.abs(self.own).max())
 
     def _try(self, starts: Any, stops: Any) -> float:
         """Keeps the best of these intervals, and returns a ceiling on their excess."""

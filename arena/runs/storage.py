@@ -109,7 +109,8 @@ def _as_data(guarantee: Guarantee) -> dict[str, Any]:
     data |= {name: part and _safe_spec(_PARTS[name], part) for name, part in parts.items()}
     lost = any(part and not data[name] for name, part in parts.items())
     is_code = lost or callable(guarantee.bound) or len(data["hypotheses"]) < len(guarantee.hypotheses)
-    return data | {"lemma": isinstance(guarantee, Lemma), "bound": None if is_code else str(guarantee.bound)}
+    bound = float(guarantee.bound) if isinstance(guarantee.bound, np.floating) else guarantee.bound  # all its digits
+    return data | {"lemma": isinstance(guarantee, Lemma), "bound": None if is_code else str(bound)}
 
 
 def _from_data(data: dict[str, Any]) -> Guarantee:

@@ -65,7 +65,9 @@ def _public_name(thing: Any) -> str:
             if cls is thing:
                 return key
     if module == "__main__" or module.startswith(FILE_MODULE_PREFIX) or "<" in name or module not in sys.modules:
-        return str(thing.__name__)
+        # A bare name that is also a built-in one would give that back, when a saved game is read.
+        taken = any(thing.__name__ in names for names in (*TABLES.values(), *map(built_in, PACKAGES)))
+        return f"__main__:{thing.__name__}" if taken else str(thing.__name__)
     package, _, stem = module.rpartition(".")
     for kind in PACKAGES:
         if isinstance(thing, type) and issubclass(thing, BASES[kind]):

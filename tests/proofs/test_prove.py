@@ -205,3 +205,16 @@ def test_no_game_that_the_search_finds_exceeds_a_proof():
     proof = arena.prove(ANY, Drawn(6), rounds=3)
     found = arena.stress(proof.witness.transcript.game, Drawn(6), claim=proof.worst[1], examples=60)
     assert found.verdict == "holds"
+
+
+def test_a_tiny_step_along_a_huge_gradient_is_still_projected():
+    assert_is(arena.prove("convex(domain=any(1), outcomes=ball(1e15))", "osd", rounds=4), 2e15)
+
+
+@pytest.mark.parametrize(
+    ("game", "term", "first"), [("experts(d=2, against=simplex)", "0", 1.0), ("choice(d=2)", "sqrt(kl(u))/1e9", 0.5)]
+)
+def test_a_grid_takes_a_claim_for_every_round_that_needs_the_whole_game(game, term, first):
+    """Uniform weights have this regret after the worst first round."""
+    proofs = [arena.prove(game, "ewa", rounds=2, claim=f"{c * first} + 9*(t - 1) + {term}") for c in (0.99, 1.01)]
+    assert [proof.verdict for proof in proofs] == ["violated", "proved"]

@@ -78,6 +78,14 @@ class Simplex(Domain):
     def lowest(self, direction: Array) -> Array:
         return np.asarray(np.arange(direction.size) == direction.argmin(), float)
 
+    def predictions(self, game: Setting, point: Array, x: Array) -> Array:
+        if not (game.forecasting and game.loss.may_be_infinite):
+            return super().predictions(game, point, x)
+        # Measured from the middle of the range, a tiny probability would lose the digits that its loss depends on.
+        table = forecasts(self, game, x)
+        least = table.min(axis=1)
+        return np.asarray(least + ((table - least[:, None]) * point).sum(axis=1))
+
     def name(self, point: Array) -> str:
         return f"expert {point.argmax() + 1}" if point.max() == 1 else name_point("the mix", point)
 

@@ -41,6 +41,11 @@ class Free(Domain):
         return Ball(norm=1, family=self.family).sample(game, x, rng)
 
     def search(self, game: Setting, x: Array, y: Array, threshold: float | None) -> tuple[Array, float]:
+        point, lower = self._search_everywhere(game, x, y, threshold)
+        self.project(point, point)  # a subclass may be a smaller set, such as an orthant
+        return point, lower
+
+    def _search_everywhere(self, game: Setting, x: Array, y: Array, threshold: float | None) -> tuple[Array, float]:
         objective = Objective.of(self, game, x, y)
         if type(game.loss) is Linear:
             return minimise(objective, self, threshold)

@@ -39,6 +39,9 @@ class Sparse(LinearClass):
     def lowest(self, direction: Array) -> Array:
         return Simplex().lowest(direction)
 
+    def predictions(self, game: Setting, point: Array, x: Array) -> Array:
+        return Simplex(family=self.family).predictions(game, point, x)
+
     def name(self, point: Array) -> str:
         used = np.flatnonzero(point)
         if not 1 < len(used) <= 6:
