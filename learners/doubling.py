@@ -43,6 +43,7 @@ class Doubling(Learner):
         self.game, self.rng, self.predicted = game, rng, 0
         self.first = attrs.evolve(game, rounds=whole(self.horizon, "horizon", 1, MAX_ROUNDS))
         if self.B is not None:
+            fresh_copy(self.inner, self.first, np.random.default_rng(0))  # if it refuses the whole range, do so now
             self.first = _resized(self.first, game, positive("B", self.B))
         self.restart(self.first)
         self.weights = weights_of(self.copy)

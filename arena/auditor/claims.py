@@ -165,13 +165,13 @@ def term_in_u(term: Variable, member: Comparator, moves: Transcript, origin: "Or
     return origin.measure(term, member.point)
 
 
-def has_closed_form(term: Variable, against: ComparatorClass) -> bool:
+def has_closed_form(term: Variable, against: ComparatorClass, game: Game) -> bool:
     """Whether the lowest member at each level of a term is known. A subclass may be another set, so types are exact."""
     if term == "kl(u)":
         return type(against) in (Simplex, Product)
     if isinstance(against, Free):
         return type(against) is Free and name_of(term) == "norm(u)"
-    return isinstance(against, Domain) and term == ("norm(u)", 2.0)
+    return isinstance(against, Domain) and term == ("norm(u)", 2.0) and against.projects_exactly(against.size(game))
 
 
 def simplices(vectors: Array, against: Any) -> list[Array]:

@@ -64,7 +64,7 @@ class Frontier:
         formula, game, played = members.check.formula, members.game, members.hindsight.played
         assert formula is not None
         measure, *others = formula.in_u
-        if others or not has_closed_form(measure, members.against) or not game.convex_loss:
+        if others or not has_closed_form(measure, members.against, game) or not game.convex_loss:
             return None
         if not members.tangents and (
             "best" in formula.variables or why_not_convex_at(game.parts, played.predictions, played.y)

@@ -9,7 +9,6 @@ from ..comparators import Domain, Finite, Free, LinearClass
 from ..errors import InputError
 from ..kernels import Array
 from ..rules import Game, Lemma
-from ..spaces import Points
 from .lemma_steps import Step
 
 
@@ -23,8 +22,8 @@ class Draws:
             raise InputError(f"{lemma.name}: u must be a vector, so name a class such as against=ball")
         self.game, self.rng, self.size = game, rng, self.against.size(game)
         self.listed = np.eye(self.size) if isinstance(self.against, Finite) else None
-        if self.against is game.domain and isinstance(game.action_space, Points):
-            self.listed = game.action_space.domain.array
+        if self.against is game.domain:
+            self.listed = game.listed_actions
         self.is_finite = self.listed is not None
         self.is_convex = isinstance(self.against, Domain) and not self.is_finite
         self.scale = 1.0

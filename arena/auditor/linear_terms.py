@@ -12,7 +12,7 @@ from .ledger import game_values
 
 def penalty_in(formula: Formula, guarantee: Guarantee, game: Game, against: ComparatorClass) -> float:
     """The constant c, or 0 if the formula has another shape."""
-    if len(formula.in_u) != 1 or not has_closed_form(formula.in_u[0], against):
+    if len(formula.in_u) != 1 or not has_closed_form(formula.in_u[0], against, game):
         return 0.0
     (measure,), term = formula.in_u, _power_of_u(formula, game_values(game))
     # Unless p = 2, `SquaredNorm` is the square of a distance only from the origin.

@@ -152,7 +152,7 @@ class _Rounds:
 def _point(member: Comparator, against: Any) -> Any:
     """Floats can't sum to exactly 1, or lie exactly on a sphere, and a point outside the class convicts nobody."""
     point = _precise(member.point)
-    if isinstance(against, Ball):
+    if type(against) is Ball:
         return point / max(_norm(point, against.norm) / against.radius, 1)
     if isinstance(against, Simplex | Sparse | Product):
         return np.concatenate([part / mp.fsum(part) for part in simplices(point, against)])

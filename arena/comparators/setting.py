@@ -39,6 +39,10 @@ class Setting(Protocol):
         """Whether x holds experts' forecasts. When `forecasting` it is otherwise a point, of features."""
 
     @property
+    def listed_actions(self) -> Array | None:
+        """A row for each action, if there are finitely many."""
+
+    @property
     def loss(self) -> Any:
         """A `Loss`. Unless `forecasting` it may be a `PointLoss` instead."""
 

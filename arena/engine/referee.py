@@ -30,6 +30,11 @@ class Referee:
         self.check_context = [step(_check_context, game.context_space, adversary, context_fault)] if game.x_size else []
         self.check_prediction = [step(_check_prediction, game.action_space, learner, _prediction_fault)]
         self.check_outcome = [step(_check_outcome, game.outcome_space, adversary, outcome_fault)]
+        # A listed move may be off by its last bits, as 3 * 0.1 is, and a loss may jump there.
+        if not game.action_space.is_convex:
+            self.check_prediction.append(step(_round_prediction, game.action_space))
+        if not game.outcome_space.is_convex:
+            self.check_outcome.append(step(_round_outcome, game.outcome_space))
         self.score = [step(_score, game.point_loss, scorer, _loss_fault)]
         self.score += [step(_draw_arm, game.action_space)] if game.draws else []
         self.next_round = [step(_next_round, history)]
@@ -53,6 +58,16 @@ def _check_prediction(space: Space, history: History) -> None:
 def _check_outcome(space: Space, history: History) -> None:
     if not space.contains(history.y[history.row]):
         raise IllegalMove
+
+
+@kernel
+def _round_prediction(space: Space, history: History) -> None:
+    space.project(history.predictions[history.row], history.predictions[history.row])
+
+
+@kernel
+def _round_outcome(space: Space, history: History) -> None:
+    space.project(history.y[history.row], history.y[history.row])
 
 
 @kernel
@@ -106,7 +121,9 @@ def _prediction_fault(history: History) -> str:
     point, space = history.predictions[history.row], history.game.action_space
     if point.size == 1 and not np.isfinite(point[0]):
         return f"its prediction is {point[0]}"
-    return f"{name_point('its prediction', point)}, whose sum is {point.sum()}, is outside the domain ({_name(space)})"
+    fault = f"{name_point('its prediction', point)}, whose sum is {point.sum()}, is outside the domain ({_name(space)})"
+    is_near = np.isfinite(point).all() and np.abs(space.nearest(point) - point).max() < 1e-6 * np.abs(point).max()
+    return fault + ", though only just: work it out in float64" * bool(is_near)
 
 
 def _loss_fault(history: History) -> str:

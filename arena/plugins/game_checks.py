@@ -51,6 +51,8 @@ def _space_faults(space: Space, rng: np.random.Generator) -> Iterator[str]:
     lowest = np.array([direction @ space.lowest(direction) for direction in directions])
     if where := _first((directions @ points.T).min(axis=1) < lowest - slack * space.size, direction=directions):
         yield f"`lowest` misses a lower point in the {where}"
+    if not space.domain.projects_exactly(space.size):
+        yield "`project` gives a legal point, but not the nearest one"
     if where := _first(np.linalg.norm(points, axis=1) > space.radius() + slack, point=points):
         yield f"the {where} is farther from the origin than `reach` says"
 

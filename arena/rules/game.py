@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from ..comparators import ComparatorClass, Domain, Simplex
+from ..comparators import ComparatorClass, Domain, LinearClass, Ridge, Simplex
 from ..errors import InputError
 from ..kernels import Array
 from ..losses import Linear, Loss, PointLoss
 from ..losses.points import of_points
 from ..regrets import Regret
-from ..spaces import Advice, Space
+from ..spaces import Advice, Points, Space
 from .convexity import why_not_convex
 from .parameters import as_comparators, as_delay, as_loss, as_regret, as_rounds, one_of
 from .parts import Rules
@@ -93,8 +93,19 @@ class Game:
         )
         self.domain.check(self)
         self.comparators.check(self)
+        self._check_contexts()
         object.__setattr__(self, "regret", as_regret(self.regret) or rules.regret)
         self.regret.check(self)
+
+    def _check_contexts(self) -> None:
+        """A vector is a function of x only when forecasting, so otherwise it would ignore x without a word."""
+        actions, against = self.action_space, self.comparators
+        is_a_number = actions.size == 1 and self.x_size and not (self.forecasting or self.hints)
+        if is_a_number and isinstance(against, LinearClass | Ridge) and against != actions.fixed_actions():
+            raise InputError(
+                "these comparators would be constants that ignore x. To compete with functions of x, give an Interval "
+                "as the actions, and let the loss do any rounding, as in lambda p, y: float(p * y <= 0)"
+            )
 
     def __deepcopy__(self, memo: Any) -> "Game":
         """It is frozen, so the copies of a player can share it."""
@@ -127,6 +138,10 @@ class Game:
         """The class that the game's regret is against."""
         against: ComparatorClass = self.against or self.parts.comparators
         return against
+
+    @property
+    def listed_actions(self) -> Array | None:
+        return self.action_space.domain.array if isinstance(self.action_space, Points) else None
 
     @property
     def x_size(self) -> int:

@@ -88,7 +88,10 @@ def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)
         if hasattr(kind, name):
             with contextlib.suppress(Exception):  # a property may fail
                 held[name] = getattr(learner, name)
-    numeric = ((name, value) for name, value in (vars(kind) | held).items() if _is_number(value))
+    # The game's own parameters count too, after the learner's.
+    own = (field.name for field in attrs.fields(type(game)) if field.init and field.name in named) if game else ()
+    of_game = {name: getattr(game, name) for name in own}
+    numeric = ((name, value) for name, value in (of_game | vars(kind) | held).items() if _is_number(value))
     found: dict[str, Any] = {}
     for name, value in sorted(numeric):
         if type(value) is not int or value.bit_length() < 1000:  # a float can hold it

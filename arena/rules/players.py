@@ -1,5 +1,6 @@
 """What a learner and an adversary are, and what each is told."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -157,6 +158,17 @@ class Learner(Player):
     feedbacks: ClassVar[tuple[str, ...]] = ("full",)
     handles_sleeping: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        """If `observe` never reaches `update`, then calling that or overriding it would silently do nothing."""
+        super().__init_subclass__()
+        code = getattr(cls.observe, "__code__", None)
+        if code is None or {"update", "super", "Learner"} & set(code.co_names):
+            return
+        if cls.update is Learner.update:
+            cls.update = _update_without_effect  # type: ignore[method-assign]
+        elif "update" in vars(cls) and "observe" not in vars(cls) and _only_observes(cls.__mro__[1]):
+            warnings.warn(f"{cls.__name__}.update is never called: override observe(feedback) instead", stacklevel=2)
+
     def check(self, game: Game) -> None:
         super().check(game)
         if game.feedback not in self.feedbacks:
@@ -176,6 +188,14 @@ class Learner(Player):
     def guarantees(self, game: Game) -> Iterable[Guarantee]:
         """The theorems to audit, headline first. It is called after `start`, before round 1."""
         return ()
+
+
+def _only_observes(kind: type) -> bool:
+    return getattr(kind, "update", None) is _update_without_effect
+
+
+def _update_without_effect(self: Learner, x: Array, y: Any) -> None:
+    raise NotImplementedError(f"{type(self).__name__} learns in observe(feedback), and not in update: call that")
 
 
 class Adversary(Player):

@@ -46,7 +46,7 @@ def audit(
         if stated and player is not None:
             guarantees = [stated.of(enter(player, who, rules, stream(seed, Stream.LEARNER)).player, rules)]
         elif stated:
-            guarantees = [attrs.evolve(stated, parameters=saved.parameters | stated.parameters)]
+            guarantees = [attrs.evolve(stated, parameters=saved.parameters | stated.parameters).of(None, rules)]
         elif player is not None and (learner is not None or not any(each.claimed for each in guarantees)):
             own = guarantees_of(enter(player, who, rules, stream(seed, Stream.LEARNER)), rules)
             # Version 1 didn't mark a claim that had a name of its own.

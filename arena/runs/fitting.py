@@ -47,7 +47,9 @@ def fit(game: Game | str, data: Dataset) -> tuple[Game, list[str]]:
     fitted: Game = build("game", game, rounds=rounds, **parameters)
     space = fitted.context_space if kind.forecasting else fitted.outcome_space
     if space.size != len(data.names):
-        raise InputError(f"the game says d={space.size}, but {data.source} gives d={len(data.names)}")
+        advice = ". A table gives this game only y: to replay x too, save the game as .npz"
+        fault = f"the game says d={space.size}, but {data.source} gives d={len(data.names)}"
+        raise InputError(fault + advice * bool(fitted.x_size and not fitted.forecasting))
     _check(data, data.x, data.names, space.extent(), fitted.sleeping)
     if data.y is not None:
         _check(data, data.y[:, None], (data.target_name or "the target",), (fitted.low, fitted.high), True)

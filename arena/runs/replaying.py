@@ -10,6 +10,7 @@ from ..auditor import FALSE_ALARM
 from ..data import Dataset, load_series
 from ..engine import Script
 from ..errors import InputError
+from ..games import FORMS
 from ..rules import Game, Learner
 from ..rules.parameters import MAX_ROUNDS, whole
 from ..specs import build, parse
@@ -67,7 +68,8 @@ def replay(  # type: ignore[misc]
     if storage.is_transcript(data):
         if series or expert_column or forecast_column or block > 1:
             raise InputError(f"{data} is a transcript, which is played as it was: it has no series and no blocks")
-        saved = storage.load(data, None if isinstance(game, str) and parse(game).bare else game)
+        names_a_built_in = isinstance(game, str) and parse(game).bare and parse(game).name in FORMS
+        saved = storage.load(data, None if names_a_built_in else game)
         plans = [_from_transcript(kind, saved, data)]
         seed, learners = saved.labels["seed"] if seed is None else seed, learners or saved.learner
     else:

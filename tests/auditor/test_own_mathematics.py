@@ -2,14 +2,16 @@
 
 import math
 
+import attrs
 import numpy as np
 import pytest
 
 import arena
 from arena import Guarantee
-from arena.comparators import Ball
+from arena.comparators import Ball, Domain
 from arena.engine import Script
-from arena.spaces import Interval, Points
+from arena.learners.eg import EG
+from arena.spaces import Box, Interval, Points, Space
 
 
 class Stays(arena.Learner):
@@ -204,3 +206,120 @@ def test_adahedge_is_not_blamed_for_keeping_off_an_infinite_loss():
 def test_a_slip_is_explained(call, message):
     with pytest.raises(arena.InputError, match=message):
         call()
+
+
+def game_of(**parts):
+    class Own(arena.Game):
+        def rules(self):
+            return arena.Rules(**parts)
+
+    return Own
+
+
+@pytest.mark.parametrize("against", ["finite", "blocks(2)"])
+def test_corners_of_the_simplex_do_not_stand_in_for_other_actions(against):
+    with pytest.raises(arena.InputError, match="other points"):
+        arena.game(game_of(actions=Points([0, 1, 2]), outcomes=Points([0, 1, 2]), loss="absolute"), against=against)
+    corners = arena.game(game_of(actions=Points(np.eye(2)), outcomes=Box(2, 0, 1), loss="linear"), against=against)
+    assert play(corners, Stays([1.0, 0.0]), None, [[1.0, 0.0]] * 3).regret == 3
+
+
+@pytest.mark.parametrize("actions", [Points([-1, 1]), Box(1, -1, 1)])
+def test_comparators_that_would_ignore_the_context_are_refused(actions):
+    game = game_of(
+        contexts=Box(2, -1, 1), actions=actions, outcomes=Points([-1, 1]), loss="absolute", comparators="ball"
+    )
+    with pytest.raises(arena.InputError, match="ignore x"):
+        game()
+
+
+def test_a_listed_move_is_scored_as_listed():
+    """3 · 0.1 is a little above 0.3, and 0.7 - 0.4 a little below."""
+    prices = Points([0.1, 0.2, 0.3])
+    pricing = game_of(actions=prices, outcomes=prices, loss=lambda price, worth: -price * (price <= worth))
+    assert play(pricing, Stays(3 * 0.1), None, [[0.7 - 0.4]] * 10).loss == pytest.approx(-3)
+
+
+def test_a_claim_names_the_parameters_of_the_game():
+    @attrs.frozen
+    class Guesses(arena.Game):
+        k: int = 3
+
+        def rules(self):
+            return arena.Rules(actions=Points(range(self.k)), outcomes=Interval(0, 1), loss="absolute")
+
+    assert play(Guesses(k=5), Stays(0.0), None, [[1.0]], claim="2*k").audits[0].bound == 10
+    assert play(Guesses(k=5), Stays(0.0, k=7), None, [[1.0]], claim="2*k").audits[0].bound == 14
+
+
+class Cube(Ball):
+    def contains(self, point):
+        return abs(point).max() <= 1
+
+    def project(self, point, out):
+        out[:] = np.clip(point, -1, 1)
+
+    def lowest(self, direction):
+        return -np.sign(direction)
+
+    def reach(self, start):
+        return np.linalg.norm(1 + abs(start))
+
+
+@pytest.mark.parametrize(("loss", "y", "regret"), [("linear", [1.0, 1.0], 2), ("square", [1.0, -1.0], 2)])
+def test_a_subclass_of_a_ball_is_not_taken_for_a_ball(loss, y, regret):
+    """Against the ball, the regrets would be 1.41 and 1.83."""
+    game = game_of(actions=Space(2, Cube()), outcomes=Box(2, -1, 1), loss=loss)
+    result = play(game, Stays([0.0, 0.0]), None, [y], claim=1.9)
+    assert result.verdict == "violated" and result.regret == pytest.approx(regret)
+
+
+class Ellipse(Domain):
+    """Its `project` rescales, which gives a member but not the nearest."""
+
+    axes = np.array([1.0, 3.0])
+
+    def contains(self, point):
+        return np.linalg.norm(point / self.axes) <= 1 + 1e-9
+
+    def project(self, point, out):
+        out[:] = point / max(np.linalg.norm(point / self.axes), 1)
+
+    def lowest(self, direction):
+        return -(self.axes**2) * direction / (np.linalg.norm(self.axes * direction) or 1)
+
+    def extent(self):
+        return -3.0, 3.0
+
+    def reach(self, start):
+        return 3 + np.linalg.norm(start)
+
+
+def test_no_certificate_rests_on_a_projection_that_is_not_the_nearest_point():
+    """Against u = (-0.6, -2.4), the regret is 21 and the bound is 19.12."""
+    game = game_of(actions=Space(2, Ellipse()), outcomes=Box(2, -1, 1), loss="linear")
+    assert play(game, Stays([0.0, 0.0]), None, [[0.7, 0.7]] * 10, claim="norm(u)**2 + 13").verdict == "violated"
+    with pytest.raises(Exception, match="not the nearest"):
+        arena.check(game())
+
+
+def test_a_learner_that_only_observes_does_not_ignore_update():
+    class Wrapper(arena.Learner):
+        def start(self, game, rng):
+            self.inner = EG()
+            self.inner.start(game, rng)
+
+        def predict(self, x):
+            return self.inner.predict(x)
+
+        def update(self, x, y):
+            self.inner.update(x, y)
+
+    assert "EG learns in observe" in play("choice(d=2)", Wrapper, None, [[1.0, 0.0]]).error
+    with pytest.warns(UserWarning, match="Mine.update is never called"):
+        type("Mine", (EG,), {"update": lambda self, x, y: None})
+
+
+def test_doubling_refuses_at_once_a_range_that_its_learner_would_refuse_later():
+    with pytest.raises(arena.CannotPlay, match="no known bound"):
+        play("portfolio(low=0, high=1)", "doubling(eg, B=0.02)", None, [[0.5, 0.5]])

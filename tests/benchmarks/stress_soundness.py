@@ -131,7 +131,11 @@ def main(wanted=100_000, first_seed=0):
     for seed, (game, learner, rounds) in enumerate(searches(rng), first_seed):
         if games >= wanted:
             break
-        found = arena.stress(game, learner, rounds=rounds, examples=400, seed=seed, registered=False)
+        try:
+            found = arena.stress(game, learner, rounds=rounds, examples=400, seed=seed, registered=False)
+        except arena.CannotPlay as refusal:
+            print(f"refused in mid-game: {game} {learner} --rounds {rounds} --seed {seed}", refusal, flush=True)
+            continue
         games, worst = games + found.games, found.worst
         verdicts[found.verdict or "failed"] += 1
         if found.verdict != "holds" or found.notes:

@@ -28,6 +28,17 @@ SLACK = 1e-9  # how far outside its domain rounding may leave a point
 class Domain(ConvexSet):
     """A closed convex set. A subclass gives `project`, `lowest`, `extent` and `reach`, and gets an oracle."""
 
+    def projects_exactly(self, d: int) -> bool:
+        """A test on random points z. If p is the nearest to z, then no member lies beyond p in the direction z - p."""
+        if type(self).__module__.startswith(__package__):
+            return True
+        rng, width = np.random.default_rng(0), min(float(np.ptp(self.extent())), 1e100)
+        for z in self.centre(d) + width * rng.normal(size=(20, d)) * 10 ** rng.uniform(-1, 1, (20, 1)):
+            self.project(z.copy(), p := np.empty(d))
+            if (z - p) @ (self.lowest(p - z) - p) > 1e-7 * width * (width + np.linalg.norm(z - p)):
+                return False
+        return True
+
     def best(self, game: Setting, x: Array, y: Array, threshold: float | None = None) -> Best:
         if not len(y):
             point, lower = self.centre(self.size(game)), 0.0

@@ -24,6 +24,12 @@ class Finite(ComparatorClass):
     def check(self, game: Setting) -> None:
         if self.family is not None and (game.advice or not game.forecasting):
             raise InputError("a family of functions needs the regression game")
+        listed = game.listed_actions
+        if listed is not None and not np.array_equal(np.unique(listed, axis=0)[::-1], np.eye(listed.shape[1])):
+            raise InputError(
+                "an expert is a corner of the simplex, and this game's actions are other points. Name no class to "
+                "compete with the best action, or give regret=dynamic to compete with sequences of actions"
+            )
         if self.family is None and game.forecasting and not game.advice:
             raise InputError("in regression, finite needs a family, as in finite(table([[0, 1], [1, 0]]))")
 
