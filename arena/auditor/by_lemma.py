@@ -21,6 +21,7 @@ from .verdicts import Audit, Verdict
 OWN_STATE = "a lemma reads the learner's own state, so it is not an audit of the moves alone"
 DRAWN = "no violation was found, but only some comparators u were tried"
 NOT_REPEATED = "a copy of the learner didn't repeat its prediction in round {}"
+NO_STEP = "no feedback arrived before the game ended, so there was no step to check"
 NOT_A_NUMBER = "in round {} a side is not a finite number"
 ROUNDING = "in round {} rounding could explain the difference between the two sides"
 
@@ -62,6 +63,7 @@ class LemmaCheck(Check):
     @np.errstate(all="ignore")
     def finish(self, hindsight: Hindsight) -> None:
         """A certified audit starts as a quick one does, so that it repeats whatever a search has found."""
+        self.has_steps = bool((hindsight.ledger.t + hindsight.played.delays <= len(hindsight.played)).any())
         self._replay(hindsight.played, 1)
         if self.certify and self.draws and not (self.broken or self.draws.is_finite):
             self._replay(hindsight.played, THOROUGH)
@@ -137,6 +139,8 @@ class LemmaCheck(Check):
         return 10 * float(np.nanmax(moves))
 
     def audit(self) -> Audit:
+        if not self.has_steps:
+            return Audit(self.lemma.name, "not_applicable", reason=NO_STEP, guarantee=self.lemma)
         found, sampled = self.nearest, self.draws and not self.draws.is_finite
         doubts = self.doubts[:1] or [DRAWN] * bool(sampled)
         verdict: Verdict = "violated" if self.broken else "inconclusive" if doubts else "holds"

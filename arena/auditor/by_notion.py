@@ -15,6 +15,7 @@ from ..regrets.base import Range
 from ..rules import Game, Guarantee, Transcript
 from ..rules.convexity import why_not_convex_at
 from .arithmetic import EPSILON, ONE, Enclosure, Interval
+from .by_member import UNDECIDED
 from .checks import Check, Finding
 from .claims import Lazy
 from .formula import GAME_NAMES, Variable, name_of
@@ -23,7 +24,6 @@ from .ledger import Ledger, at, game_values, size_of
 from .verdicts import HOLDS, Audit
 
 SUMS = ("squared_norms", "squared_spreads", "squared_hint_errors")  # they make sense on any interval
-UNDECIDED = "no violation was found, but the bound could not be certified for every comparator"
 
 
 class NotionCheck(Check):

@@ -14,6 +14,7 @@ from ..kernels import Array
 from .verdicts import Audit, Sample, Verdict
 
 SHARES = np.array([0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 0.95])
+DRAWN = "the bound differs from seed to seed, as when it names a number that the learner draws, so no mean is tested"
 
 
 def judge_expectation(name: str, samples: Iterable[Sample], false_alarm: float) -> Audit:
@@ -22,8 +23,14 @@ def judge_expectation(name: str, samples: Iterable[Sample], false_alarm: float) 
     `violated` and `holds` are each wrong with probability at most `false_alarm`, however often they are asked for.
     """
     games, bounds, total, above, below = 0, 0.0, np.zeros(1), np.zeros((1, 1)), np.zeros((1, 1))
-    first_moves = None
+    first_moves, first_stakes, is_fixed, vacuous = None, None, True, True
     for sample in samples:
+        # A bet is fair only if what can be won and lost is the same in every game.
+        stakes = sample.bound - sample.least, sample.limit - sample.bound
+        first_stakes = first_stakes or stakes
+        for now, first in zip(stakes, first_stakes, strict=True):
+            is_fixed &= math.isclose(now, first, rel_tol=1e-9, abs_tol=1e-12 * abs(sample.bound))
+        vacuous &= sample.bound >= sample.limit
         regrets = sample.regrets
         returns = np.maximum(regrets, sample.least) - sample.bound
         if sample.hindsight is not None:
@@ -37,7 +44,10 @@ def judge_expectation(name: str, samples: Iterable[Sample], false_alarm: float) 
             above = above + _log_gain(returns / (sample.bound - sample.least))
         if sample.bound < sample.limit < math.inf:
             below = below + _log_gain((sample.bound - most) / (sample.limit + sample.gap - sample.bound))
-    vacuous, mean = sample.bound >= sample.limit, float(total.max()) / games
+    mean = float(total.max()) / games
+    interval = mean, mean + sample.gap
+    if not (is_fixed or vacuous):
+        return Audit(name, "inconclusive", interval, bounds / games, reason=DRAWN, false_alarm=false_alarm)
     verdict: Verdict = "inconclusive"
     if _log_wealth(above).max() >= math.log(total.size / false_alarm):
         verdict = "violated"
@@ -53,7 +63,7 @@ def judge_expectation(name: str, samples: Iterable[Sample], false_alarm: float) 
             if unbounded
             else ", which are too few to decide"
         )
-    return Audit(name, verdict, (mean, mean + sample.gap), bounds / games, None, vacuous, reason, None, false_alarm)
+    return Audit(name, verdict, interval, bounds / games, None, vacuous, reason, None, false_alarm)
 
 
 def _log_gain(returns: Array) -> Array:

@@ -6,13 +6,13 @@ from typing import Any
 import attrs
 
 from ..comparators import Domain
-from ..engine import Loop, Stream, enter, stream
+from ..engine import Loop, Stream, enter, leaks, stream
 from ..errors import InputError, PlayerError, suggestion
 from ..kernels.jit import is_compiled
 from ..rules import Game, Learner, Player
 from ..runs import Pairing, Result, label
 from ..specs import Kind, available, build, describe, parse
-from . import game_checks, leaks, sparring
+from . import game_checks, sparring
 from .checkup import CheckFailed, Checkup, Problem
 from .settings import identify, names_of_games, plainest_games
 

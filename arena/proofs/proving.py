@@ -4,21 +4,22 @@ from collections.abc import Iterable
 from typing import Any
 
 import attrs
-import numpy as np
 
 from ..auditor import known_bound, unmet
 from ..comparators.classes.any_convex import AnyConvex
-from ..engine import LiveLearner, Script
+from ..engine import Script
 from ..errors import CannotPlay, InputError, PlayerError
 from ..rules import Game, Guarantee, Learner
 from ..runs import Pairing, Result
 from ..runs.playing import Claim, Progress
 from .by_certificate import REGRET, ByCertificate
+from .chance import depends_on_the_seed, self_contained
 from .proof import Proof, ProofVerdict
 
 ROUNDS = 10
 MAX_SECONDS = 1200
 ONE_SEED = "the learner draws at random when it starts, and another draw may do worse"
+ASSUMES = "It assumes that the learner keeps all its state in its own attributes, and reads nothing else that changes."
 
 
 def prove(
@@ -97,17 +98,18 @@ def _on_grids(pairings: list[Pairing], report: Progress) -> list[Proof]:
 
 def _on_grid(pairing: Pairing) -> Proof:
     """The adversary `exact` plays the game that breaks a claim by the most."""
-    witness = _played(pairing, pairing.claim) if pairing.claim else None  # first: it is the likelier to be refused
-    worst = _played(pairing, REGRET)
-    assert worst.audits[0].regret is not None
-    chance = _starts_at_random(pairing)
+    with self_contained(pairing) as check:
+        witness = _played(pairing, pairing.claim) if pairing.claim else None  # first: it is the likelier to be refused
+        worst = _played(pairing, REGRET)
+        assert worst.audits[0].regret is not None and worst.transcript is not None
+        chance = depends_on_the_seed(pairing, worst.transcript, check)
     proof = Proof(
         game=worst.game,
         learner=worst.learner,
         rounds=worst.rounds,
         worst=worst.audits[0].regret,
         scope=f"The result covers only the games in which {pairing.adversary.moves_in(pairing.game)}. "  # type: ignore[attr-defined]
-        "A move in between may do worse. It is worked out in floating point."
+        f"A move in between may do worse. It is worked out in floating point. {ASSUMES}"
         + f" It covers one seed: {ONE_SEED}."
         * chance,
         witness=worst,
@@ -127,13 +129,6 @@ def _on_grid(pairing: Pairing) -> Proof:
         verdict=verdict,
         reason=audit.reason if verdict == "inconclusive" else None,
     )
-
-
-def _starts_at_random(pairing: Pairing) -> bool:
-    """The adversary `exact` refuses only a learner that randomises later."""
-    rngs = [np.random.default_rng(0) for _ in range(3)]
-    first, second = (LiveLearner.start(pairing.learner, pairing.game, rng).fingerprint() for rng in rngs[:2])
-    return first != second or rngs[0].random() != rngs[2].random()
 
 
 def _played(pairing: Pairing, claim: Guarantee | None) -> Result:

@@ -35,9 +35,7 @@ class Listed:
         """Of following the member path[t] in each of the first rounds."""
         if isinstance(self.against, Vertices):
             return np.asarray(self.against.hull.array[path])
-        if self.moves.game.forecasting:
-            return np.asarray(self.against.advice(self.moves.filled_x)[np.arange(len(path)), path])
-        return np.asarray(path[:, None] == np.arange(self.regrets.shape[1]), float)
+        return self.against.follow(self.moves.game, self.moves.filled_x[: len(path)], path)
 
     def distances(self, first: Any, second: Any) -> Array:
         """An expert is a vertex of the simplex."""

@@ -21,3 +21,10 @@ def test_enough_games_decide(mean, games, expected):
 def test_false_alarms_are_no_more_frequent_than_stated():
     rng = np.random.default_rng(0)
     assert sum(verdict(rng, 0.0, 30, 0.1) == "violated" for _ in range(300)) <= 30
+
+
+def test_a_bound_that_is_drawn_is_not_bet_on():
+    # The regret is always 1, and the mean bound is 4.5. The stakes would be far higher in the games that break it.
+    samples = [Sample([1.0], bound, 1.0, 0.0) for bound in (0.0, 9.0)] * 500
+    found = judge_expectation("g", samples, 1e-9)
+    assert (found.verdict, found.vacuous, "from seed to seed" in found.reason) == ("inconclusive", False, True)

@@ -1,4 +1,5 @@
 import math
+import random
 
 import attrs
 import first_order
@@ -218,3 +219,61 @@ def test_a_grid_takes_a_claim_for_every_round_that_needs_the_whole_game(game, te
     """Uniform weights have this regret after the worst first round."""
     proofs = [arena.prove(game, "ewa", rounds=2, claim=f"{c * first} + 9*(t - 1) + {term}") for c in (0.99, 1.01)]
     assert [proof.verdict for proof in proofs] == ["violated", "proved"]
+
+
+EVEN, FIRST = np.full(2, 0.5), np.array([1.0, 0.0])
+
+
+class Alarm(arena.Learner):
+    """It has a regret of 2 if the first expert loses three times, which copies that share `seen` would miss."""
+
+    seen = np.zeros(2)
+
+    def start(self, game, rng):
+        self.seen[:] = 0
+
+    def predict(self, x):
+        return FIRST if tuple(self.seen) == (2, 0) else EVEN
+
+    def update(self, x, y):
+        self.seen[:] += y
+
+
+def enclosing():
+    seen = []
+
+    class Remembers(arena.Learner):
+        def predict(self, x):
+            seen.append(x)
+            return EVEN
+
+    return Remembers
+
+
+class GlobalDice(arena.Learner):
+    def predict(self, x):
+        return FIRST if random.random() < 1e-12 else EVEN
+
+
+class SpawnedDice(arena.Learner):
+    def start(self, game, rng):
+        self.move = FIRST if rng.spawn(1)[0].random() < 1e-12 else EVEN
+
+    def predict(self, x):
+        return self.move
+
+
+@pytest.mark.parametrize(
+    ("learner", "cause"),
+    [(Alarm, "class attribute Alarm.seen"), (enclosing(), "enclosing variable seen"), (GlobalDice, "random module")],
+)
+def test_a_grid_refuses_a_learner_that_its_copies_do_not_stand_for(learner, cause):
+    for _ in range(2):  # the second time, the shared state ends as it began
+        with pytest.raises(arena.CannotPlay, match=cause):
+            arena.prove("choice(d=2)", learner, rounds=3, claim=1.6)
+
+
+def test_a_spawned_stream_leaves_a_grid_with_one_seed():
+    proof = arena.prove("choice(d=2)", SpawnedDice, rounds=3, claim=1.6)
+    assert (proof.verdict, "one seed" in proof.scope) == ("inconclusive", True)
+    assert arena.prove("choice(d=2)", "doubling(eg)", rounds=3, claim=3).verdict == "proved"

@@ -165,3 +165,9 @@ def test_mistakes_are_explained():
     ]:
         with pytest.raises(InputError, match=message):
             arena.play(BALL, "osd", "random", rounds=2, **options)
+
+
+@pytest.mark.parametrize(("delay", "verdict"), [(2, "violated"), (3, "not_applicable")])
+def test_a_lemma_does_not_hold_for_want_of_a_step(delay, verdict):
+    result = arena.play(f"convex(d=2, delay={delay})", Adds(), "random", rounds=3, lemma=lambda *step: (1.0, 0.0))
+    assert result.verdict == verdict

@@ -1,6 +1,7 @@
 """Looks for what keeps a seed from fixing a game: other sources of randomness, and state that outlives a game."""
 
 import contextlib
+import gc
 import inspect
 import pickle
 import random
@@ -10,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Stream, enter, stream
 from ..rules import Game, Player
+from .players import Stream, enter, stream
 
 GLOBAL_GENERATORS: dict[str, tuple[Any, Any]] = {
     "NumPy's global generator (np.random.rand and the like)": (np.random.get_state, np.random.set_state),
@@ -42,11 +43,13 @@ def _frozen(value: object) -> bytes | None:
 
 
 def _shared(cls: type) -> Iterator[tuple[str, object]]:
-    """What a copy of the player doesn't get its own of: class attributes, default arguments and globals."""
+    """What a copy of the player doesn't get its own of: class attributes, defaults, closures and globals."""
     for base in (base for base in cls.__mro__ if not base.__module__.startswith(("arena.", "builtins"))):
         for name, value in vars(base).items():
             if inspect.isfunction(value):
                 yield f"a default argument of {base.__name__}.{name}", value.__defaults__
+                for key, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+                    yield from ((f"the enclosing variable {key}", held) for held in gc.get_referents(cell))
                 used = (key for key in value.__code__.co_names if key in value.__globals__)
                 yield from ((f"the global {key}", value.__globals__[key]) for key in used)
             elif not name.startswith("__"):
