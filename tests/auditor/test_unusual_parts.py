@@ -5,7 +5,7 @@ import pytest
 
 import arena
 from arena import Guarantee
-from arena.comparators import Ball, Best, ComparatorClass, Finite, Free, Simplex
+from arena.comparators import Ball, Best, ComparatorClass, Entropy, Finite, Free, Simplex
 from arena.engine import Script
 from arena.losses import Square
 from arena.spaces import Interval, Points
@@ -132,6 +132,12 @@ def test_a_subclass_of_the_simplex_is_its_own_set(term):
     game = "convex(d=2)", [[0.5, 0.5]] * 10, None, [[1, 0]] * 10  # the regret is 1, where kl(u) is 0.02
     verdicts = [play(*game, f"{c} + {term}", domain=Capped()).verdict for c in (0.8, 1.5)]
     assert verdicts == ["violated", "holds"]
+
+
+def test_a_penalty_in_closed_form_is_refused_on_another_set():
+    claim = Guarantee("g", 1.5, against=Capped(), linearised=True, penalty=Entropy(1.0))
+    with pytest.raises(arena.InputError, match="needs the simplex"):
+        play("convex(d=2)", [[0.5, 0.5]] * 10, None, [[1, 0]] * 10, claim)
 
 
 def test_a_subclass_of_the_ball_is_its_own_set():
