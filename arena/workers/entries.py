@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import attrs
-import cloudpickle
 
 from ..errors import InputError, suggestion
 from ..rules import Guarantee
@@ -19,6 +18,7 @@ from ..specs import build, expand, files, parse
 from ..specs.registry import PACKAGES, installed, require
 from ..specs.syntax import split_name, words
 from .digests import digest, files_digest, object_digest
+from .pickling import pickled
 
 Role = Literal["game", "learner", "adversary", "claim"]
 MAX_ENTRIES = 10_000
@@ -146,9 +146,9 @@ def _of_spec(role: Role, spec: str, folder: Path) -> Entry:
 def _of_object(role: Role, thing: Any) -> Entry:
     name, paths = label(thing), []
     try:
-        pickled = cloudpickle.dumps(thing)
+        source = pickled(thing)
     except Exception as error:
         raise InputError(f"{name} can't be sent to a worker process: {error}. Make that part in `start`") from None
     with contextlib.suppress(InputError):  # not every object's description is a spec
         paths = files(name)
-    return Entry(role, name, pickled, object_digest(thing, paths), tuple(paths), is_plugin=True)
+    return Entry(role, name, source, object_digest(thing, paths), tuple(paths), is_plugin=True)
