@@ -6,6 +6,7 @@ import os
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
+from types import FrameType
 
 _FRAMEWORK = str(Path(__file__).parent) + os.sep
 
@@ -48,10 +49,15 @@ class PlayerError(Exception):
         if isinstance(error, PlayerError):  # from a player inside a player
             return cls(f"{who} failed {when}: {error}", error.trace)
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename.startswith(_FRAMEWORK):
+        while frames and _is_ours(frames.tb_frame):
             frames = frames.tb_next
         trace = "".join(traceback.format_exception(type(error), error, frames)) if frames else None
         return cls(f"{who} failed {when}: {type(error).__name__}: {error}", trace)
+
+
+def _is_ours(frame: FrameType) -> bool:
+    """NumPy counts too, since our kernels run inside its `errstate`."""
+    return frame.f_code.co_filename.startswith(_FRAMEWORK) or str(frame.f_globals.get("__name__")).startswith("numpy.")
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

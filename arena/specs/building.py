@@ -13,10 +13,11 @@ import attrs
 import numpy as np
 
 from ..errors import InputError, suggestion
+from ..rules import Game
 from .describing import describe, name_of, remember_arguments, remember_name
 from .failures import PluginError, Untrusted, blaming
 from .registry import BASES, Kind, find, is_of, kind_of, require, with_article
-from .signatures import alternatives, parameters, signature
+from .signatures import alternatives, has_attrs_constructor, parameters, signature
 from .sources import Folder, locate
 from .syntax import Spec, parse, split_name, write
 
@@ -31,6 +32,10 @@ _WANTED: dict[Any, str] = {
     type(None): "None",
 } | dict.fromkeys(_SEQUENCES, "a list")
 _UNFIT: Any = object()
+_USE_ATTRS = (
+    "A game can't be a dataclass or set its own attributes in __init__: put @attrs.frozen above its class, "
+    "and list its parameters as fields, as in `k: int = 5`"
+)
 
 
 def build(kind: Kind, spec: Any, /, *, folder: Folder = None, trusted: bool = True, **overrides: Any) -> Any:
@@ -69,6 +74,8 @@ class _Builder:
     ) -> Any:
         """An instance of a class, or an object with these changes."""
         if not isinstance(thing, type):
+            if isinstance(thing, Game) and not hasattr(thing, "parts"):
+                raise InputError(f"{name_of(type(thing))} was never set up. {_USE_ATTRS}")
             changes = {**kwargs, **(overrides or {})}
             if not changes:
                 return thing
@@ -82,7 +89,7 @@ class _Builder:
         with _constructing(thing):
             made = thing(*bound.args, **bound.kwargs)
         remember_arguments(made, bound)
-        return made
+        return self.complete(made, (), {})
 
     def bind(
         self,
@@ -101,6 +108,8 @@ class _Builder:
                     if key in inspect.get_annotations(cls) and "__init__" not in vars(cls):
                         hint = "To make its fields into parameters, put @attrs.frozen above a game's class, "
                         hint += "or @attrs.define above a player's."
+                    elif _is_handmade_game(cls):
+                        hint = _USE_ATTRS
                     raise InputError(f"{name} has no parameter {key!r}. {hint}")
         try:
             bound = whole.bind_partial(*args, **kwargs)
@@ -237,9 +246,15 @@ def _wanted(option: Any) -> str:
     return with_article(whole[0]) if whole else f"a {getattr(origin, '__name__', origin)}"
 
 
+def _is_handmade_game(cls: type) -> bool:
+    return issubclass(cls, Game) and not has_attrs_constructor(cls)
+
+
 def _constructing(cls: type) -> contextlib.AbstractContextManager[None]:
     package = cls.__module__.partition(".")[0]
-    return _as_input_error(name_of(cls)) if package == "arena" else blaming(f"{name_of(cls)} can't be made", package)
+    if package == "arena":
+        return _as_input_error(name_of(cls))
+    return blaming(f"{name_of(cls)} can't be made", package, f". {_USE_ATTRS}" * _is_handmade_game(cls))
 
 
 @contextlib.contextmanager

@@ -23,7 +23,7 @@ class PluginError(InputError):
 
 
 @contextlib.contextmanager
-def blaming(what: str, package: str = FILE_MODULE_PREFIX) -> Iterator[None]:
+def blaming(what: str, package: str = FILE_MODULE_PREFIX, advice: str = "") -> Iterator[None]:
     """Turns a failure into a `PluginError`. The plugin's frames are those of plugin files and of `package`."""
     try:
         yield
@@ -44,7 +44,7 @@ def blaming(what: str, package: str = FILE_MODULE_PREFIX) -> Iterator[None]:
         cause = ": ".join(filter(None, [type(error).__name__, " ".join(message.split())]))
         heading = ["Traceback (most recent call last):\n"] if frames else []
         trace = "".join([*heading, *frames.format(), *traceback.format_exception_only(error)])
-        raise PluginError(f"{what}: {cause}{place}", trace) from None
+        raise PluginError(f"{what}: {cause}{place}{advice}", trace) from None
 
 
 def _belongs(module: str, package: str) -> bool:

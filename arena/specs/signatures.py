@@ -32,10 +32,20 @@ def signature(cls: type) -> inspect.Signature:
     return plain.replace(parameters=[_completed(cls, each) for each in plain.parameters.values()])
 
 
-def _completed(cls: type, parameter: inspect.Parameter) -> inspect.Parameter:
+def has_attrs_constructor(cls: type) -> bool:
+    owner, generated = _constructor(cls)
+    return generated and "__attrs_attrs__" in vars(owner)
+
+
+def _constructor(cls: type) -> tuple[type, bool]:
+    """The class whose `__init__` it has, and whether a library wrote that."""
     owner = next(base for base in cls.__mro__ if "__init__" in vars(base))
+    return owner, getattr(vars(owner)["__init__"], "__code__", _completed.__code__).co_filename.startswith("<")
+
+
+def _completed(cls: type, parameter: inspect.Parameter) -> inspect.Parameter:
+    owner, generated = _constructor(cls)
     annotation, default, factory = parameter.annotation, parameter.default, None
-    generated = getattr(vars(owner)["__init__"], "__code__", _completed.__code__).co_filename.startswith("<")
     fields: dict[str | None, Any] = {}
     if generated and attrs.has(owner):
         fields = {field.alias: field for field in attrs.fields(owner)}
