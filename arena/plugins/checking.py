@@ -22,7 +22,7 @@ STRESS_EXAMPLES = 300
 _USE_RNG = "Draw from the rng given to start, or from view.rng."
 _USE_START = "Make whatever changes in start, as an attribute of self."
 _USE_GAME = "Take d and the range from the game, or raise CannotPlay in start."
-_NAME_GAMES = 'If it isn\'t meant for this game, say which it plays, as in games = ("experts",).'
+_NAME_FILE = "For a game of your own, name its file with --game."
 
 
 def check(player: Any, game: Game | str | None = None) -> Checkup:
@@ -62,6 +62,7 @@ def _check_player(kind: Kind, player: Any, game: Game | str | None) -> Checkup:
     for spec in games:
         has_rounds = not isinstance(spec, str) or "rounds" in parse(spec).kwargs
         checker.examine(build("game", spec) if has_rounds else build("game", spec, rounds=ROUNDS), vary=game is None)
+    checker.note_failures(advise=game is None and checker.player.games is Player.games)
     problems, warnings = (tuple(dict.fromkeys(found)) for found in (checker.problems, checker.warnings))
     return Checkup(checker.name, tuple(map(label, games)), problems, warnings)
 
@@ -72,12 +73,14 @@ class _PlayerCheck:
     name: str
     problems: list[Problem] = attrs.Factory(list)
     warnings: list[Problem] = attrs.Factory(list)
+    played: list[str] = attrs.Factory(list)  # the games that it played to the end
+    failures: list[Result] = attrs.Factory(list)  # in the others
 
     def choose_games(self) -> list[str]:
         names = names_of_games(self.player)
         known = available("game")
         for name in (name for name in names if name not in known):
-            hint = f"{suggestion(str(name), known)} For a game of your own, name its file with --game."
+            hint = f"{suggestion(str(name), known)} {_NAME_FILE}"
             self.problems.append(Problem(f"Its `games` has {name!r}, which is no game. {hint}"))
         games = list(plainest_games(self.player, ROUNDS))
         if not games and not self.problems:
@@ -92,9 +95,12 @@ class _PlayerCheck:
     def examine(self, game: Game, vary: bool) -> None:
         before, known = leaks.shared_state(type(self.player)), len(self.problems)
         first = self._play(game)
-        self._note(self.problems, first, _NAME_GAMES * (self.player.games is Player.games))
-        if not first.error:
-            self._repeat(game, first, before)
+        if first.error:
+            self.failures.append(first)
+            return
+        self.played.append(game.name)
+        self._note(self.problems, first, "")
+        self._repeat(game, first, before)
         if vary and len(self.problems) == known:
             self._reshape(game)
         if len(self.problems) > known:  # what follows would only find the same fault again
@@ -107,6 +113,19 @@ class _PlayerCheck:
             self._note(self.warnings, self._play(game, sparring.Steady()), hint)
         elif any(audit.guarantee for audit in first.audits):
             self._attack(game, self.player)
+
+    def note_failures(self, advise: bool) -> None:
+        """A line that fails in several games is shown once. Which advice fits depends on whether any game went well."""
+        hint = f"It fails in every game that was tried. {_NAME_FILE}"
+        if self.played:
+            names = repr(tuple(self.played)).replace("'", '"')
+            hint = f"If it isn't meant for this game, say which it plays: put games = {names} in its class."
+        faults: dict[str | None, Result] = {}
+        for result in self.failures:
+            frames = (result.traceback or "").rstrip().rpartition("\n")[0]
+            faults.setdefault(frames or result.error, result)
+        for result in faults.values():
+            self._note(self.problems, result, hint * advise)
 
     def _play(self, game: Game, opponent: Learner | None = None, loop: Loop = "fastest") -> Result:
         if isinstance(self.player, Learner):

@@ -140,3 +140,19 @@ def test_a_player_that_refuses_every_game_is_not_passed():
     with pytest.raises(InputError, match="it needs d=7"):
         arena.check(Picky)
     assert arena.check(Picky, "experts(d=7)").games == ("experts(d=7)",)
+
+
+def test_the_advice_names_the_games_that_went_well():
+    with pytest.raises(CheckFailed, match=r'put games = \("experts", "regression"\) in its class'):
+        arena.check(ForgetsItsGames)
+
+
+def test_a_line_that_fails_in_every_game_is_shown_once():
+    class ForAnotherGame(Adversary):
+        def outcome(self, view):
+            return view.game.prices[0]
+
+    with pytest.raises(CheckFailed) as failure:
+        arena.check(ForAnotherGame)
+    (problem,) = failure.value.checkup.problems
+    assert "name its file with --game" in problem.message and "view.game.prices[0]" in problem.traceback
