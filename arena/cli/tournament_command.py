@@ -26,4 +26,6 @@ def run(arguments: Namespace) -> int:
         check_outputs(arguments, arguments.scenario, out / FILE)
     with progress_bar("games") as progress:
         results = call(tournament, arguments, out=out, progress=progress)
-    return conclude(arguments, results, f"Played {results.played:,} of {len(results):,} games. Report: {out / REPORT}")
+    played = f"Played {results.played:,} of {len(results):,} games"
+    played += ", and kept the stored results of the rest" * (results.played < len(results))
+    return conclude(arguments, results, f"{played}. Report: {out / REPORT}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from ..errors import printable
+from ..errors import Role, printable
 from ..tournaments.growth import WIDEST, Exponent, Growth
 from ..tournaments.rankings import VERDICTS, at_longest_horizon, grouped, ranking
 from ..tournaments.results import Tournament
@@ -138,7 +138,8 @@ def _answer(results: Tournament, pairs: list[PairSummary]) -> Text:
         answer, style = f"{answer} in every game{' that finished' * bool(failures or results.missing)}.", "bold green"
     else:
         answer, style = "No bound was checked.", "bold"
-    answer += f" A player failed in {counted(failures, 'game')}." * bool(failures)
+    culprit = "A player or the game's own code" if any(Role.GAME in pair.blamed for pair in pairs) else "A player"
+    answer += f" {culprit} failed in {counted(failures, 'game')}." * bool(failures)
     lines = [text(answer, style), text(printable(results._headline()))]
     headlines = ((p, b.nearest) for p in pairs for b in p.bounds.values() if b.nearest and b.nearest.round is None)
     if found := _nearest(headlines):
@@ -186,8 +187,8 @@ def _learners(pairs: list[PairSummary], setting: str) -> Iterator[Any]:
     if others := sorted({pair.learner for pair in pairs if pair.own_regret}):
         yield _table(f"Learners in {setting}", header[1:], sorted((row[1:] for row in rows), key=str), (1, 3))
         whose = printable(", ".join(others[:5])) + " and others" * (len(others) > 5)
-        words = f"These regrets are against the game's own class. They aren't ranked, since the guarantees of {whose}"
-        yield text(f"{words} are about other regrets.", "dim")
+        words = "The learners aren't ranked, since they aim at different things. This table has the game's own regret"
+        yield text(f"{words}, but the main bound of {whose} is on another, such as against a larger class.", "dim")
     else:
         yield _table(f"Learners in {setting}", header, rows, (2, 4))
 

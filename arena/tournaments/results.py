@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import glob
 import json
 import os
 from collections.abc import Iterator
@@ -111,4 +112,9 @@ def report(folder: str | os.PathLike[str]) -> Tournament:
 
 
 def results_file(folder: str | os.PathLike[str]) -> Path:
-    return Path(folder) if is_file(Path(folder)) else Path(folder, FILE)
+    """Without `--out`, a tournament's folder is results/NAME, which is easily mistaken for results."""
+    path = Path(folder) if is_file(Path(folder)) else Path(folder, FILE)
+    if not is_file(path) and (inside := sorted(glob.glob(f"*/{FILE}", root_dir=folder))):  # noqa: PTH207 (never raises)
+        choices = ", ".join(str(Path(folder, each).parent) for each in inside[:10])
+        raise InputError(f"there is no {path}. Name one of the tournaments in that folder: {choices}")
+    return path

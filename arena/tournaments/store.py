@@ -25,6 +25,7 @@ APPLICATION_ID = int.from_bytes(b"RGRT")
 COMMIT_SECONDS = 0.5  # a commit waits for the disk, so games are stored in groups
 BUSY_SECONDS = 60  # seconds to wait for another program that has the file open
 
+_NAME_THE_FOLDER = "name the folder that holds a tournament's results, which is its --out or else results/NAME"
 _BLAMED_IN_1 = """CASE
     WHEN error LIKE 'the learner %' THEN 'learner' WHEN error LIKE 'the adversary %' THEN 'adversary'
 END"""
@@ -72,7 +73,7 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
     """A tournament may be writing to the file, and waits for each query. So fetch a few rows at a time."""
     if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
-        raise InputError(f"there is no {path}: name the folder that a tournament's --out named")
+        raise InputError(f"there is no {path}: {_NAME_THE_FOLDER}")
     try:
         address = f"{path.absolute().as_uri()}?mode=rw"  # which creates no file, but can recover from a crash
         with contextlib.closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as db:
@@ -84,7 +85,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     except InputError:
         raise
     except (sqlite3.Error, ValueError, TypeError, LookupError) as error:
-        raise InputError(f"can't read {path}: {error}") from None
+        advice = f", so {_NAME_THE_FOLDER}" * (path.suffix != ".sqlite")
+        raise InputError(f"can't read {path}: {error}{advice}") from None
 
 
 @contextlib.contextmanager

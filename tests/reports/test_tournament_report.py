@@ -60,6 +60,10 @@ def test_the_answer_and_the_tightest_game_come_first(stored):
         (row(1, 10, 5.0, 4.0), "1 of 2 bounds was violated."),
         (row(1, 10, 1.0, 4.0, "inconclusive"), "No bound was violated, but 1 of 2 bounds could not be decided."),
         (Row(1, error="it broke"), "All 2 bounds held in every game that finished. A player failed in 1 game."),
+        (
+            Row(1, error="its loss broke", blamed="game"),
+            "All 2 bounds held in every game that finished. A player or the game's own code failed in 1 game.",
+        ),
     ],
 )
 def test_one_bad_game_changes_the_answer(stored, last, answer):

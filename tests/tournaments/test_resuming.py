@@ -81,7 +81,7 @@ def test_a_stopped_run_leaves_no_workers_and_resumes(
     (tmp_path / "go").touch()
     missing = arena.report("results/s").missing
     resumed = run_arena("tournament s.toml --workers 1 --json")
-    assert resumed.status == 0 and 4 <= missing < 8 and f"Played {missing} of 8 games" in resumed.err
+    assert resumed.status == 0 and 4 <= missing < 8 and f"Played {missing} of 8 games, and kept" in resumed.err
     games = [(name, seed) for name in ("random", "gated.py:Entry") for seed in range(4)]
     assert resumed.records == [arena.play("experts(d=3)", "ewa", a, rounds=20, seed=s).to_json() for a, s in games]
 

@@ -83,6 +83,8 @@ def test_a_file_that_isnt_understood_is_refused_and_left_alone(stored, run_arena
 @pytest.mark.parametrize(
     ("command", "message"),
     [
+        ("report .", "Name one of the tournaments in that folder: out"),
+        (f"report {__file__}", "so name the folder that holds a tournament's results"),
         ("report nowhere", "there is no nowhere/results.sqlite"),
         ("report out --csv out/results.sqlite", "would replace the input"),
         ("report out --html out/results.sqlite", "must end in .html"),
