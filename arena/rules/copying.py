@@ -26,7 +26,10 @@ def copy_of(player: T, memo: Memo | None = None) -> T:
     twin = copy.deepcopy(player, first)
     parts = first.get(id(first), [])
     owned = first.keys() - {key for key, each in memo.items() if id(each) == key}
-    views, callables = _views(parts), [each for each in _callables(gc.get_referents(*parts)) if _reads(each, owned)]
+    views, callables = (
+        shared_memory(parts),
+        [each for each in _callables(gc.get_referents(*parts)) if _reads(each, owned)],
+    )
     if not (views or callables):
         memo.update(first)
         return twin
@@ -48,7 +51,7 @@ def copy_of(player: T, memo: Memo | None = None) -> T:
     return twin
 
 
-def _views(parts: list[Any]) -> list[tuple[Any, list[Any]]]:
+def shared_memory(parts: list[Any]) -> list[tuple[Any, list[Any]]]:
     """Each array whose memory several parts share, with those parts."""
     sharing = collections.defaultdict(list)
     for each in parts:

@@ -11,7 +11,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..rules.copying import _views
+from ..rules.copying import shared_memory
 
 
 def pickled(thing: Any) -> bytes:
@@ -19,7 +19,7 @@ def pickled(thing: Any) -> bytes:
     first = _Pickler({})
     first.dump(thing)
     recipes = {}
-    for base, arrays in _views(first.arrays):
+    for base, arrays in shared_memory(first.arrays):
         memory = base.ravel("K").copy()
         for each in arrays:
             offset = each.ctypes.data - base.ctypes.data

@@ -10,7 +10,7 @@ from arena import Guarantee, Learner
 from arena.auditor import nearest
 from arena.auditor.by_oracle import OracleCheck
 from arena.auditor.formula import formula
-from arena.comparators import Best, ComparatorClass, Finite, Simplex
+from arena.comparators import Best, ComparatorClass, Finite, Free, Simplex, SquaredNorm
 from arena.engine import Script
 from arena.plugins.settings import plainest_games
 from arena.runs import Pairing
@@ -205,3 +205,8 @@ def test_no_range_changes_the_verdict_on_any_learner(learner):
     expected = verdict(low, high)
     # A learner that promises nothing may diverge.
     assert {verdict(*ends) for ends in others} <= {expected, *[None] * (expected == "not_applicable")}
+
+
+def test_a_comparator_whose_square_overflows_does_not_crash_the_audit():
+    """‖u‖²/(2η) is 10³²⁰/(2 · 10²⁰)."""
+    assert SquaredNorm(1e20, 1.5).value(np.array([1e160]), Free()) == pytest.approx(5e299)

@@ -159,7 +159,8 @@ class SquaredNorm(Penalty):
         start, theta, at_zero = self._start(point.size)
         if self.p == 2:
             return (size := norm(point - start, 2.0)) / (2 * self.eta) * size  # its square may not be a float
-        return float(norm(point, float(self.p)) ** 2 / 2 - theta @ point + at_zero) / self.eta
+        size = norm(point, float(self.p))
+        return float(size / (2 * self.eta) * size + (at_zero - theta @ point) / self.eta)
 
     def minimiser(self, direction: Array, domain: Domain) -> Array:
         if self.p == 2:
