@@ -8,8 +8,12 @@ import numpy as np
 
 from arena.errors import InputError
 from arena.kernels import Array, add, compiled, put, softmin
-from arena.needs import BOX_OUTCOMES, EXPERTS, GRADIENTS
+from arena.needs import BOX_OUTCOMES, EXPERTS, GRADIENTS, Need
 from arena.rules import Adversary, Game, View
+
+WHOLE_CUBE = Need(
+    "to be free to show any point of [0, 1]^d", lambda game: game.context_space.is_box and game.x_range == (0, 1)
+)
 
 
 def within(name: str, value: float, least: float, most: float) -> float:

@@ -9,7 +9,7 @@ from arena.needs import BOX_OUTCOMES, FEATURES, GRADIENTS
 from arena.rules import Adversary, Game, View
 from arena.rules.parameters import whole
 
-from ._costs import within
+from ._costs import WHOLE_CUBE, within
 
 MAX_DEPTH = 20
 
@@ -25,7 +25,7 @@ class Dyadic(Adversary):
     target. `lean` moves the target from the middle of the range to its top, where mixing over a grid costs most.
     """
 
-    needs = (FEATURES, BOX_OUTCOMES, GRADIENTS)
+    needs = (FEATURES, WHOLE_CUBE, BOX_OUTCOMES, GRADIENTS)
 
     depth: int | None = attrs.field(default=None, metadata={"range": (1, 12)})
     height: float = attrs.field(default=0.15, metadata={"range": (0.0, 0.5)})

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from arena.comparators import Finite, LinearClass, Simplex, default_family
+from arena.comparators import Ball, Finite, Free, LinearClass, Simplex, default_family
 from arena.errors import CannotPlay, InputError
 from arena.kernels import Array
 from arena.needs import BOX_OUTCOMES, GRADIENTS
@@ -43,7 +43,7 @@ class Lookahead(Adversary):
         self.game, self.rng = game, rng
         self.encoding = encoding_for(game) if game.advice or not game.forecasting else None
         self.comparators = _some_comparators(game)
-        self.totals: Any = 0.0 * self._comparator_losses(np.zeros(game.x_size), np.full(game.y_size, game.middle))
+        self.totals = np.zeros(self.comparators.size(game) if game.forecasting else len(self.comparators))
 
     def context(self, view: View) -> Array:
         return self._best_context(view.fork(), self.totals, view.t, self._rounds_ahead(view))[1]
@@ -111,7 +111,9 @@ class Lookahead(Adversary):
         spread = self.game.spread if math.isfinite(self.game.spread) else 2 * self.game.B
         softness = self.patience * spread * rounds_left / 16
         least = float(totals.min())
-        return least - softness * math.log(np.exp((least - totals) / softness).sum()) if softness else least
+        if not softness or least == math.inf:
+            return least
+        return least - softness * math.log(np.exp((least - totals) / softness).sum())
 
 
 def _some_comparators(game: Game) -> Any:
@@ -119,6 +121,7 @@ def _some_comparators(game: Game) -> Any:
     against = game.comparators
     if game.forecasting:
         return against if isinstance(against, Finite) else Finite(None if game.advice else default_family(game))
+    against = Ball(norm=1) if isinstance(against, Free) else against
     members = against if isinstance(against, LinearClass) else Simplex()
     axes = np.eye(game.dimension)
     corners = [members.lowest(direction) for direction in (-axes if isinstance(members, Simplex) else [*-axes, *axes])]

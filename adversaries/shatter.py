@@ -8,7 +8,7 @@ from arena.kernels import Array, compiled
 from arena.needs import BOX_OUTCOMES, FEATURES, GRADIENTS
 from arena.rules import Adversary, Game, View
 
-from ._costs import within
+from ._costs import WHOLE_CUBE, within
 
 
 @compiled
@@ -23,7 +23,7 @@ class Shatter(Adversary):
     given the prediction.
     """
 
-    needs = (FEATURES, BOX_OUTCOMES, GRADIENTS)
+    needs = (FEATURES, WHOLE_CUBE, BOX_OUTCOMES, GRADIENTS)
 
     density: float = attrs.field(default=1.0, metadata={"range": (0.25, 4.0)})
     chance: float = attrs.field(default=0.0, metadata={"range": (0.0, 1.0)})

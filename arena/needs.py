@@ -1,6 +1,7 @@
 """What a player may need of a game. A player lists its `needs`, and is refused in their words."""
 
 from .comparators import Simplex
+from .rules.game import Game
 from .rules.players import Need
 
 __all__ = [
@@ -19,6 +20,12 @@ __all__ = [
     "Need",
 ]
 
+
+def plays_on(game: Game, *kinds: type) -> bool:
+    """Whether the actions fill a domain of one of these kinds. A subclass may be another set, so types are exact."""
+    return type(game.domain) in kinds and game.action_space.is_convex
+
+
 NUMBERS = Need("to predict numbers", lambda game: game.forecasting)
 POINTS = Need("to play points", lambda game: not game.forecasting)
 ADVICE = Need("experts' forecasts", lambda game: game.advice)
@@ -28,9 +35,9 @@ FEATURES = Need(
 )
 EXPERTS = Need("experts' forecasts, or points", lambda game: game.advice or not game.forecasting)
 HINTS = Need("hints", lambda game: game.hints)
-SIMPLEX = Need("actions on a simplex", lambda game: isinstance(game.domain, Simplex))
+SIMPLEX = Need("actions on a simplex", lambda game: plays_on(game, Simplex))
 LINEAR = Need("a linear loss", lambda game: game.linear)
-GRADIENTS = Need("a convex loss with a gradient", lambda game: game.convex)
+GRADIENTS = Need("a convex loss with a gradient, and a convex set of actions", lambda game: game.convex)
 EXP_CONCAVE = Need("an exp-concave loss", lambda game: game.convex and game.exp_concavity > 0)
 STRONGLY_CONVEX = Need("a strongly convex loss", lambda game: game.convex and game.strong_convexity > 0)
 BOX_OUTCOMES = Need(

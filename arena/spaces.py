@@ -9,6 +9,7 @@ import numpy as np
 from . import comparators
 from .comparators import ComparatorClass, Domain, Free, Polytope
 from .comparators.classes.polytope import Vertices
+from .comparators.setting import Setting
 from .errors import InputError
 from .kernels import Array, compiled, count_within, norm
 
@@ -27,10 +28,18 @@ def _size(size: Any) -> int:
 @compiled
 @attrs.frozen(slots=False)
 class Space:
-    """The points of a convex `domain` that have `size` coordinates."""
+    """The points of a convex `domain` that have `size` coordinates.
+
+    A subclass may give `contains` and `project` for some of those points. Nothing is then assumed of its shape.
+    """
 
     size: int = attrs.field(converter=_size)
     domain: Domain = attrs.field(validator=attrs.validators.instance_of(Domain))
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ != __name__ and {"contains", "project"} & vars(cls).keys():
+            for name in _OF_ANY_SHAPE.keys() - vars(cls).keys():
+                setattr(cls, name, _OF_ANY_SHAPE[name])
 
     def contains(self, point: Array) -> bool:
         """Whether the point is legal, up to the last few bits."""
@@ -189,3 +198,20 @@ class Points(Space):
 
     def fixed_actions(self) -> ComparatorClass:
         return Vertices(self.domain)
+
+
+class _UnknownActions(ComparatorClass):
+    def check(self, game: Setting) -> None:
+        raise InputError("the best action in a space of your own can't be found: name comparators, or list Points")
+
+
+# What is left of a space's methods when its points are no longer those of its domain.
+_OF_ANY_SHAPE = {
+    "is_box": False,
+    "is_convex": False,
+    "nearest": Space.nearest,
+    "extremes": Space.extremes,
+    "nearly_contains": Points.nearly_contains,
+    "lowest": lambda self, direction: self.nearest(self.domain.lowest(direction)),
+    "fixed_actions": lambda self: _UnknownActions(),
+}

@@ -97,9 +97,9 @@ class Experts:
 
     @property
     def spread(self) -> float:
-        """s: the most by which two experts' losses differ in a round."""
+        """s: the most by which two experts' losses differ in a round. Rules divide by it, so it is never 0."""
         least, most = self.game.slope_range
-        return most - least
+        return most - least or 1.0
 
     @property
     def comparators(self) -> Finite | Simplex:
@@ -206,7 +206,7 @@ class Forecasters(Experts):
 
     @property
     def spread(self) -> float:
-        return 2 * self.gradient_bound(math.inf) if self.linearised else self.game.spread
+        return (2 * self.gradient_bound(math.inf) if self.linearised else self.game.spread) or 1.0
 
 
 @compiled

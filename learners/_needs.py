@@ -2,19 +2,19 @@
 
 import math
 
-from arena.comparators import Box, Holder
+from arena.comparators import Box, Holder, Simplex
 from arena.errors import CannotPlay
 from arena.losses import Square
-from arena.needs import Need
+from arena.needs import Need, plays_on
 from arena.rules import Game
 
 SQUARE_LOSS = Need("the square loss", lambda game: type(game.loss) is Square)
-BOX = Need("a box as its domain", lambda game: type(game.domain) is Box)
+BOX = Need("a box as its domain", lambda game: plays_on(game, Box))
 BOUNDED_DOMAIN = Need("a bounded domain", lambda game: math.isfinite(game.domain.extent()[0]))
-DRAWS = Need("a game that draws an arm from its weights", lambda game: game.draws)
+DRAWS = Need("a game that draws an arm from its weights", lambda game: game.draws and plays_on(game, Simplex))
 INTERVAL = Need(
     "an interval as its domain, as in convex(d=1, domain=box(0, 1))",
-    lambda game: game.dimension == 1 and isinstance(game.domain, Box),
+    lambda game: game.dimension == 1 and plays_on(game, Box),
 )
 # A game of forecasting may confine the predictions. Some learners stay in the outcomes' range, and some leave it.
 ANY_OUTCOME = Need("to be free to predict any outcome", lambda game: _may_predict(game, anything=False))
@@ -26,7 +26,7 @@ def _may_predict(game: Game, anything: bool) -> bool:
         return True
     low, high = (-math.inf, math.inf) if anything else (game.low, game.high)
     least, most = game.action_space.extent()
-    return least <= low and high <= most
+    return least <= low and high <= most and game.action_space.is_convex
 
 
 def require(need: Need, game: Game) -> None:

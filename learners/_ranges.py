@@ -69,7 +69,8 @@ class Interval(Range):
 
 
 def _clipping_helps(game: Game) -> bool:
-    slopes = game.loss.slopes(np.array([[game.low], [game.high]]), np.linspace(game.low, game.high, 33))
+    outcomes = game.outcome_space.nearest(np.linspace([game.low], [game.high], 33))[:, 0]
+    slopes = game.loss.slopes(np.array([[game.low], [game.high]]), outcomes)
     return bool(slopes[0].max() <= 0 <= slopes[1].min())
 
 

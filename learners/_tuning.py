@@ -29,10 +29,10 @@ def tuned(name: str, given: float | None, default: float) -> float:
 
 
 def known(bound: float) -> float:
-    """For a rule that is stated in units of a bound on the losses or the gradients."""
+    """For a rule that is stated in units of a bound on the losses or the gradients. Any number bounds 0."""
     if not bound < math.inf:
         raise CannotPlay("it needs a known bound on the gradients, and this game's loss gives none")
-    return bound
+    return bound or 1.0
 
 
 def at_most(value: float, limit: float) -> bool:

@@ -6,6 +6,7 @@ A comparator's regret is the sum of its regrets in the pieces, so the copies' bo
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy as shallow_copy
 from typing import Any, NamedTuple
 
 import attrs
@@ -34,6 +35,14 @@ def check_inner(inner: Learner, game: Game) -> None:
     if not isinstance(inner, Learner):
         raise InputError(f"inner must be a learner, not {inner!r}")
     inner.check(game)
+
+
+def varied(game: Game, **changes: Any) -> Game:
+    """The game with another horizon, delay or regret. Its rules may depend on those, so they aren't made again."""
+    twin = shallow_copy(game)
+    for name, value in changes.items():
+        object.__setattr__(twin, name, value)
+    return twin
 
 
 def fresh_copy(inner: Learner, game: Game, rng: np.random.Generator) -> LiveLearner:
@@ -83,7 +92,7 @@ class Sums:
         self, theorem: Guarantee, cut: Callable[[Transcript], tuple[list[Piece], float]], name: str, how: str
     ) -> Guarantee:
         """The sum over the pieces that `cut` finds. It also gives a bound on the regret in any rounds outside them."""
-        if theorem.in_expectation:
+        if theorem.by_chance:
             return self._sum(theorem, name, how, math.inf, {"the pieces are fixed before play": False})
         texts, cut = (*theorem.hypotheses, SAME, STOPS), functools.lru_cache(maxsize=1)(cut)
 
@@ -106,6 +115,12 @@ class Sums:
         against = class_of(theorem, self.game)
         if isinstance(against, Ridge):  # each copy pays its penalty
             against = attrs.evolve(against, strength=self.copies * against.strength)
+        chance = theorem.with_probability
+        if chance is not None:  # each copy may fail
+            how += ", unless it fails for one of them"
+            chance = 1 - self.copies * (1 - chance)
+            if chance <= 0:
+                chance, hypotheses = None, hypotheses | {"the copies' chances of failing add up to less than 1": False}
         return Guarantee(
             f"{theorem.name}, {name}",
             bound,
@@ -113,6 +128,7 @@ class Sums:
             against=against,
             hypotheses=hypotheses,
             in_expectation=theorem.in_expectation,
+            with_probability=chance,
             **self.details,
         )
 
@@ -122,6 +138,7 @@ class Sums:
         if (
             own is None
             or (class_of(own, self.game), own.in_expectation) != (against, theorem.in_expectation)
+            or own.with_probability != theorem.with_probability
             or (transcript is None and not _is_number(own))
             or (narrower and not _survives_narrowing(against, self.game))
         ):
@@ -151,7 +168,7 @@ def _can_pad(game: Game, against: object) -> bool:
     if game.forecasting:
         return game.loss.never_negative and game.slope_range[0] < 0 < game.slope_range[1]
     # If the class is all the actions, the best of them does as well as the learner on some outcome seen before.
-    outcomes, simplices = game.outcome_space, isinstance(game.domain, Simplex | Product)
+    outcomes, simplices = game.outcome_space, type(game.domain) in (Simplex, Product)
     has_idle_move = game.linear and ((simplices and outcomes.is_box) or outcomes.contains(np.zeros(outcomes.size)))
     return has_idle_move or against == game.domain
 

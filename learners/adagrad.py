@@ -8,6 +8,7 @@ from arena.kernels import Array
 from arena.needs import GRADIENTS, POINTS
 from arena.rules import Feedback, Game, Guarantee, Learner
 
+from ._descent import gradient_of
 from ._needs import BOX
 from ._tuning import Tuned, tuned
 
@@ -35,7 +36,7 @@ class AdaGrad(Learner):
         return self.weights
 
     def observe(self, feedback: Feedback) -> None:
-        gradient = feedback.gradient
+        gradient = gradient_of(feedback)
         self.norms = np.hypot(self.norms, gradient)  # squares could underflow
         direction = gradient / np.where(self.norms > 0, self.norms, 1.0)
         self.weights = np.clip(self.weights - self.c * self.D * direction, *self.ends)

@@ -8,6 +8,7 @@ from arena.kernels import Array
 from arena.needs import GRADIENTS, POINTS
 from arena.rules import Feedback, Game, Guarantee, Learner
 
+from ._descent import gradient_of
 from ._needs import BOUNDED_DOMAIN
 from ._tuning import Tuned, tuned
 
@@ -34,7 +35,7 @@ class AdaGradNorm(Learner):
         return self.weights
 
     def observe(self, feedback: Feedback) -> None:
-        gradient = feedback.gradient
+        gradient = gradient_of(feedback)
         self.norm = float(np.hypot.reduce(gradient, initial=self.norm))  # squares could underflow
         if self.norm > 0:
             self.weights = self.space.nearest(self.weights - self.c * self.D * (gradient / self.norm))

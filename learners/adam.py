@@ -8,6 +8,7 @@ from arena.kernels import Array
 from arena.needs import GRADIENTS, POINTS
 from arena.rules import Feedback, Game, Learner
 
+from ._descent import gradient_of
 from ._needs import BOX
 from ._tuning import Tuned, tuned
 
@@ -42,7 +43,7 @@ class Adam(Learner):
         return self.weights
 
     def observe(self, feedback: Feedback) -> None:
-        gradient, self.steps = feedback.gradient, self.steps + 1
+        gradient, self.steps = gradient_of(feedback), self.steps + 1
         self.mean = self.beta1 * self.mean + (1 - self.beta1) * gradient
         self.root = np.hypot(sqrt(self.beta2) * self.root, sqrt(1 - self.beta2) * gradient)
         self.divisor = self.next_divisor()

@@ -42,7 +42,7 @@ class AdditiveTree(Learner):
         self.radii, self.error = np.append(game.B, changes[1:]), float(changes[-1])
         reach = d * float(self.radii.sum())
         slopes = game.loss.slope_range((game.middle - reach, game.middle + reach), (game.low, game.high))
-        self.G = known(float(max(map(abs, slopes)))) or 1.0
+        self.G = known(float(max(map(abs, slopes))))
         must_fit("its trees", 2 * d << self.radii.size, "lower its depth")
         self.gradients, self.visits = np.zeros((2, d, 1 << self.radii.size))
 

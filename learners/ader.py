@@ -10,7 +10,7 @@ from arena.kernels import Array, add, compiled, dot, softmin
 from arena.needs import GRADIENTS
 from arena.rules import Feedback, Game, Guarantee, Learner
 
-from ._descent import domain_of
+from ._descent import domain_of, first_point
 from ._experts import IN_RANGE, experts_of
 from ._needs import BOUNDED_DOMAIN
 from ._tuning import known, prior_totals
@@ -39,12 +39,12 @@ class Ader(Learner):
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.experts = experts = experts_of(game, self.family)
         self.region = domain_of(experts, None, Simplex())
-        self.D, self.G = self.region.diameter(experts.size) or 1.0, known(experts.gradient_bound(2.0)) or 1.0
+        self.D, self.G = self.region.diameter(experts.size) or 1.0, known(experts.gradient_bound(2.0))
         i = np.arange(1.0, ceil(log2(1 + 4 * game.rounds / 7) / 2) + 2)
         self.steps = 2 ** (i - 1) * self.D / self.G * sqrt(7 / (2 * game.rounds))
         self.rate = sqrt(2 / game.rounds) / (self.G * self.D)
         self.totals, self.shares = prior_totals(1 / (i * (i + 1)), self.rate), np.zeros(i.size)
-        self.weights = self.region.centre(experts.size)
+        self.weights = first_point(self.region, experts.size)
         self.points = np.tile(self.weights, (i.size, 1))
 
     def predict(self, x: Array) -> Any:

@@ -14,7 +14,7 @@ from arena.kernels import Array
 from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
 from arena.rules.parameters import MAX_ROUNDS, whole
 
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, weights_of
+from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, varied, weights_of
 
 SOURCE = "Joulani, György and Szepesvári, Online Learning under Delayed Feedback (ICML 2013)"
 MAX_COPIES = 10_000
@@ -35,7 +35,7 @@ class Bold(Learner):
     horizon: int | None = None
 
     def check(self, game: Game) -> None:
-        check_inner(self.inner, attrs.evolve(game, delay=0))
+        check_inner(self.inner, varied(game, delay=0))
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.game, self.rng = game, rng
@@ -76,7 +76,7 @@ class Bold(Learner):
         for theorem in sums.theorems:
             if sums.is_known(theorem):
                 yield sums.before_play(theorem, planned, "over the copies", f"the sum over every possible copy {how}")
-            if not (sums.is_known(theorem) and (schedule.in_turn or theorem.in_expectation)):
+            if not (sums.is_known(theorem) and (schedule.in_turn or theorem.by_chance)):
                 cut = functools.partial(_cut, self.horizon)
                 yield sums.after_play(
                     theorem, cut, "over the copies used", f"the sum over the copies that played {how}"
@@ -100,7 +100,7 @@ class _Schedule:
         return len(range(copy, self.game.rounds, self.game.delay + 1)) or 1 if self.in_turn else self.horizon
 
     def game_of(self, copy: int) -> Game:
-        return attrs.evolve(self.game, rounds=self._horizon_of(copy), delay=0, delay_by="constant")
+        return varied(self.game, rounds=self._horizon_of(copy), delay=0, delay_by="constant")
 
     def take(self) -> int:
         if not self.free:

@@ -48,7 +48,7 @@ class ChainingTree(Learner):
             depth = whole(default if self.depth is None else self.depth, "depth", 0, MAX_DEPTH)
             changes = [_change(holder_class(game), B, 0.5 ** (level + 1)) for level in range(depth + 1)]
             self.radii, self.error = np.array([B, *changes[1:]]), changes[-1]
-        self.G = known(numbers.steepest(float(self.radii[1:].sum()))) or 1.0
+        self.G = known(numbers.steepest(float(self.radii[1:].sum())))
 
         # A cube is halved one axis at a time, and a half is made when a round first learns in it.
         splits, shared = game.x_size * (self.radii.size - 1), game.rounds.bit_length()

@@ -8,7 +8,7 @@ import numpy as np
 from arena.comparators import Ball, Family, Free, Simplex
 from arena.errors import CannotPlay, InputError
 from arena.kernels import Array, add, compiled, dot, total
-from arena.needs import GRADIENTS, Need
+from arena.needs import GRADIENTS, Need, plays_on
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._experts import experts_of
@@ -30,7 +30,7 @@ class CoinBetting(Learner):
     Tuning: none. On the free domain the first wealth is ε = 1.
     """
 
-    needs = (GRADIENTS, Need("the simplex or the free domain", lambda game: isinstance(game.domain, Simplex | Free)))
+    needs = (GRADIENTS, Need("the simplex or the free domain", lambda game: plays_on(game, Simplex, Free)))
     handles_sleeping = True
 
     prior: Sequence[float] | None = None

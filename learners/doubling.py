@@ -14,7 +14,7 @@ from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
 from arena.rules.parameters import MAX_ROUNDS, whole
 
 from ._tuning import positive
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, weights_of
+from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, varied, weights_of
 
 SOURCE = "The doubling trick; see docs/derivations.md"
 
@@ -41,10 +41,12 @@ class Doubling(Learner):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.game, self.rng, self.predicted = game, rng, 0
-        self.first = attrs.evolve(game, rounds=whole(self.horizon, "horizon", 1, MAX_ROUNDS))
+        self.first = varied(game, rounds=whole(self.horizon, "horizon", 1, MAX_ROUNDS))
         if self.B is not None:
             fresh_copy(self.inner, self.first, np.random.default_rng(0))  # if it refuses the whole range, do so now
             self.first = _resized(self.first, game, positive("B", self.B))
+            if not _only_the_range_differs(self.first, game):
+                raise CannotPlay("to find the range it needs a game whose other rules don't depend on low and high")
         self.restart(self.first)
         self.weights = weights_of(self.copy)
 
@@ -88,14 +90,25 @@ class Doubling(Learner):
 
 
 def _longer(epoch: Game) -> Game:
-    return attrs.evolve(epoch, rounds=min(2 * epoch.rounds, MAX_ROUNDS))
+    return varied(epoch, rounds=min(2 * epoch.rounds, MAX_ROUNDS))
 
 
 def _resized(epoch: Game, game: Game, half_width: float) -> Game:
     """The range never grows past the game's, outside which the loss may mean nothing."""
-    return attrs.evolve(
-        epoch, low=max(game.middle - half_width, game.low), high=min(game.middle + half_width, game.high)
-    )
+    low, high = max(game.middle - half_width, game.low), min(game.middle + half_width, game.high)
+    return varied(attrs.evolve(game, low=low, high=high), rounds=epoch.rounds)
+
+
+def _only_the_range_differs(epoch: Game, game: Game) -> bool:
+    """Losses are compared at some moves, since two that are made alike need not be equal as objects."""
+    if not (_has_ranged_x(game) or epoch.context_space == game.context_space):
+        return False
+    if not (game.forecasting or epoch.action_space == game.action_space):
+        return False
+    rng = np.random.default_rng(0)
+    y = epoch.outcome_space.sample(rng, 8)
+    actions = epoch.action_space.nearest(rng.uniform(epoch.low, epoch.high, (8, game.action_space.size)))
+    return np.array_equal(epoch.point_loss.values(actions, y), game.point_loss.values(actions, y), equal_nan=True)
 
 
 def _has_ranged_x(game: Game) -> bool:

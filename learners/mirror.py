@@ -71,7 +71,7 @@ class Mirror(Learner):
         self.weights[:] = self.map.inverse(self.theta.copy())
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        free, finite = isinstance(self.region, Free), math.inf > self.R
+        free, finite = type(self.region) is Free, math.inf > self.R
         yield Guarantee(
             "unit ℓ1 ball" if free else "bounded gradients",
             self.R / self.eta + self.eta * self.G * self.G * game.rounds / (2 * self.strength),

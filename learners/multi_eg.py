@@ -8,7 +8,7 @@ import numpy as np
 from arena.comparators import Entropy, Product, Simplex
 from arena.errors import InputError
 from arena.kernels import Array, add, compiled, rebase, softmin
-from arena.needs import GRADIENTS, POINTS, Need
+from arena.needs import GRADIENTS, POINTS, Need, plays_on
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._experts import BOUNDED
@@ -20,7 +20,7 @@ SOURCE = (
 )
 SIMPLICES = Need(
     "a product of simplices as its domain, such as product([2, 3])",
-    lambda game: isinstance(game.domain, Product | Simplex),
+    lambda game: plays_on(game, Product, Simplex),
 )
 
 
@@ -46,7 +46,7 @@ class MultiEG(Learner):
         if len(given) != len(product.sizes):
             raise InputError(f"eta must be one number, or one for each of the {len(product.sizes)} simplices")
         self.edges, self.sizes = product.edges, np.array(product.sizes)
-        self.s = game.slope_range[1] - game.slope_range[0]
+        self.s = game.slope_range[1] - game.slope_range[0] or 1.0
         defaults = (math.sqrt(8 * ln(size) / game.rounds) / self.s for size in product.sizes)
         self.rates = np.array([tuned("eta", *pair) for pair in zip(given, defaults, strict=True)])
         surprises = [np.log(part.sum() / part) for part in product.split(as_prior(self.prior, game.dimension))]
@@ -59,8 +59,9 @@ class MultiEG(Learner):
         return self.weights
 
     def observe(self, feedback: Feedback) -> None:
-        add(self.totals, feedback.gradient, 1.0)
-        self.weigh()
+        if feedback.loss < math.inf:  # an infinite loss has no gradient
+            add(self.totals, feedback.gradient, 1.0)
+            self.weigh()
 
     def weigh(self) -> None:
         for k in range(self.rates.size):

@@ -8,7 +8,6 @@ from arena.comparators import Net
 from arena.comparators.nets.net import figure
 from arena.errors import CannotPlay, InputError
 from arena.kernels import Array, compiled, rebase, softmin
-from arena.losses import Linear
 from arena.needs import GRADIENTS
 from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
 from arena.rules.parameters import MAX_D
@@ -25,7 +24,7 @@ class NetExp3(Learner):
     """exp3 on N evenly spaced points of an interval, for convex with bandit feedback. It draws its own point.
 
     Tuning: the `radius` ε that gives the least bound, and exp3's η. `losses` is the least and the greatest loss. It is
-    needed only if the loss can be negative and isn't linear, or isn't convex in y.
+    needed only if the loss can be negative and isn't linear, or isn't convex in y, or if y isn't one number.
     """
 
     needs = (INTERVAL, GRADIENTS)
@@ -89,13 +88,14 @@ class NetExp3(Learner):
             if len(self.losses) != 2 or not -np.inf < self.losses[0] < self.losses[1] < np.inf:
                 raise InputError(f"losses must be two finite numbers, the lesser first, not {list(self.losses)}")
             return self.losses
+        if game.y_size > 1 or not (game.linear or game.loss.never_negative):
+            raise CannotPlay("it must be told the least and the greatest loss, as in net_exp3(losses=[-1, 1])")
         ends, outcomes = np.meshgrid([self.range.low, self.range.high], [game.low, game.high])
         corners = game.losses(ends.reshape(4, 1), outcomes.reshape(4, 1))
-        if not (isinstance(game.loss, Linear) or getattr(game.loss, "never_negative", False)):
-            raise CannotPlay("it must be told the least and the greatest loss, as in net_exp3(losses=[-1, 1])")
-        return float(corners.min()) if isinstance(game.loss, Linear) else 0.0, float(corners.max())
+        least, most = float(corners.min()) if game.linear else 0.0, float(corners.max())
+        return least, most if most > least else least + 1
 
     def _losses_in_range(self, transcript: Transcript) -> bool:
-        slack, y = 1e-9 * (self.most - self.least), np.unique(transcript.y)[:, None]
-        losses = (transcript.game.losses(np.full_like(y, point), y) for point in self.points)
+        slack, y = 1e-9 * (self.most - self.least), np.unique(transcript.y, axis=0)
+        losses = (transcript.game.losses(np.full((len(y), 1), point), y) for point in self.points)
         return all(self.least - slack <= each.min() and each.max() <= self.most + slack for each in losses)

@@ -5,9 +5,10 @@ import attrs
 import numpy as np
 
 from arena.kernels import Array
-from arena.needs import POINTS, STRONGLY_CONVEX
+from arena.needs import GRADIENTS, POINTS, STRONGLY_CONVEX
 from arena.rules import Feedback, Game, Guarantee, Learner
 
+from ._descent import gradient_of
 from ._experts import BOUNDED
 from ._tuning import Tuned, tuned
 
@@ -21,7 +22,7 @@ class OGDStrong(Learner):
     Tuning: μ is the loss's own strong convexity, which is 2 for the square loss.
     """
 
-    needs = (POINTS, STRONGLY_CONVEX)
+    needs = (POINTS, GRADIENTS, STRONGLY_CONVEX)
 
     mu: Tuned = None
 
@@ -35,7 +36,7 @@ class OGDStrong(Learner):
 
     def observe(self, feedback: Feedback) -> None:
         self.steps += 1
-        self.weights = self.space.nearest(self.weights - feedback.gradient / (self.mu * self.steps))
+        self.weights = self.space.nearest(self.weights - gradient_of(feedback) / (self.mu * self.steps))
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
         yield Guarantee(

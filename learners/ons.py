@@ -5,7 +5,7 @@ import numpy as np
 
 from arena.errors import CannotPlay
 from arena.kernels import Array
-from arena.needs import EXP_CONCAVE, POINTS
+from arena.needs import EXP_CONCAVE, GRADIENTS, POINTS
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._needs import BOUNDED_DOMAIN
@@ -25,7 +25,7 @@ class ONS(Learner):
     Tuning: γ = min(α, 1/(G D))/2, for an α-exp-concave loss with ‖g‖₂ ≤ G, on a domain of diameter D.
     """
 
-    needs = (POINTS, EXP_CONCAVE, BOUNDED_DOMAIN)
+    needs = (POINTS, GRADIENTS, EXP_CONCAVE, BOUNDED_DOMAIN)
 
     gamma: Tuned = None
 

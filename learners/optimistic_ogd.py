@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from math import sqrt
+from math import inf, sqrt
 
 import attrs
 import numpy as np
@@ -8,7 +8,7 @@ from arena.kernels import Array
 from arena.needs import GRADIENTS, LINEAR
 from arena.rules import Feedback, Game, Guarantee, Learner
 
-from ._descent import bounded_part
+from ._descent import BOUNDED_REGION, bounded_part, first_point, reach_from
 from ._tuning import Tuned, tuned
 
 SOURCE = (
@@ -32,8 +32,8 @@ class OptimisticOGD(Learner):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.domain, self.hints = game.domain, game.hints
-        self.weights, self.last = game.domain.centre(game.dimension), np.zeros(game.dimension)
-        self.rho, self.G = bounded_part(game.domain).reach(self.weights), game.gradient_bound(2)
+        self.weights, self.last = first_point(game.domain, game.dimension), np.zeros(game.dimension)
+        self.rho, self.G = reach_from(self.weights, game.domain, self.eta), game.gradient_bound(2)
         self.eta = tuned("eta", self.eta, (self.rho or 1.0) / sqrt(game.rounds) / (2 * self.G))
 
     def step(self, gradient: Array) -> Array:
@@ -55,6 +55,7 @@ class OptimisticOGD(Learner):
             statement="ρ²/(2η) + 2 η G² T, which is 2 ρ G √T as tuned",
             source=SOURCE,
             against=bounded_part(game.domain),
+            hypotheses={BOUNDED_REGION: self.rho < inf},
         )
         yield Guarantee(
             "good guesses",

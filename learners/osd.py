@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Sequence
-from math import sqrt
+from math import inf, sqrt
 from typing import Any
 
 import attrs
@@ -11,7 +11,7 @@ from arena.needs import GRADIENTS
 from arena.regrets import Dynamic
 from arena.rules import Feedback, Game, Guarantee, Learner
 
-from ._descent import ORABONA, bounded_part, domain_of, first_point, gradient_bound
+from ._descent import BOUNDED_REGION, ORABONA, bounded_part, domain_of, first_point, gradient_bound, reach_from
 from ._experts import BOUNDED, IN_RANGE, experts_of
 from ._tuning import Tuned, tuned
 
@@ -41,7 +41,7 @@ class OSD(Learner):
         self.experts = experts_of(game, self.family)
         self.region = domain_of(self.experts, self.domain, Simplex())
         self.weights = first_point(self.region, self.experts.size, self.initial)
-        self.rho = bounded_part(self.region).reach(self.weights)
+        self.rho = reach_from(self.weights, self.region, self.eta)
         self.G, self.bounded = gradient_bound(self.experts, self.region, 2.0)
         self.eta = tuned("eta", self.eta, (self.rho or 1.0) / sqrt(game.rounds) / (self.G or 1.0))
 
@@ -53,14 +53,14 @@ class OSD(Learner):
         self.region.project(self.weights, self.weights)
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        eta, rho, G, free = self.eta, self.rho, self.G, isinstance(self.region, Free)
+        eta, rho, G, free = self.eta, self.rho, self.G, type(self.region) is Free
         yield Guarantee(
             "unit ℓ1 ball" if free else "bounded gradients",
             rho / (2 * eta) * rho + eta * G * G * game.rounds / 2,
             statement="ρ²/(2η) + η G² T/2, which is ρ G √T as tuned",
             source=SOURCE,
             against=bounded_part(self.region),
-            hypotheses={IN_RANGE: self.experts.in_range, BOUNDED: self.bounded},
+            hypotheses={IN_RANGE: self.experts.in_range, BOUNDED: self.bounded, BOUNDED_REGION: rho < inf},
         )
         yield Guarantee(
             "every vector" if free else "every point",
@@ -72,7 +72,7 @@ class OSD(Learner):
             every_round=True,
             parameters={"start": self.weights.copy()},
         )
-        if game.regret == Dynamic() and not free:
+        if game.regret == Dynamic() and rho < inf and not free:
             yield Guarantee(
                 "every path",
                 "(rho**2 + 2*D*path(u))/(2*eta) + eta/2 * squared_norms(2)",

@@ -48,7 +48,7 @@ class PNorm(Learner):
         self.experts = experts = experts_of(game, self.family)
         self.region = domain_of(experts, self.domain, Free())
         self.free = isinstance(self.region, Free)
-        if not (self.free or isinstance(self.region, Simplex)):
+        if type(self.region) not in (Free, Simplex):
             raise CannotPlay("it needs the free domain or the simplex; osd takes any")
         self.q = max(2.0, 2 * log(experts.size)) if self.p is None else self.p / (self.p - 1)
         self.p = self.q / (self.q - 1)

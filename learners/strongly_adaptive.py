@@ -8,11 +8,12 @@ import numpy as np
 from arena.engine import LiveLearner
 from arena.kernels import Array
 from arena.losses import Absolute, Pinball, Square
-from arena.needs import Need
+from arena.needs import GRADIENTS, Need
+from arena.regrets import External
 from arena.rules import Feedback, Game, Guarantee, Learner
 
 from ._tuning import known
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, weights_of
+from ._wrapper import Piece, Sums, check_inner, fresh_copy, varied, weights_of
 
 SOURCE = "Daniely, Gonen and Shalev-Shwartz, Strongly adaptive online learning (2015); see docs/derivations.md"
 CLIPPING = "clipping a forecast to the range never raises its loss"
@@ -28,7 +29,7 @@ class StronglyAdaptive(Learner):
     Tuning: a block of n rounds has η = min(1/2, 1/√n).
     """
 
-    needs = (Need("a convex loss", lambda game: game.convex), Need("immediate feedback", lambda game: not game.delay))
+    needs = (GRADIENTS, Need("immediate feedback", lambda game: not game.delay))
 
     inner: Learner
 
@@ -37,8 +38,8 @@ class StronglyAdaptive(Learner):
         super().check(game)
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.game, self.rng, self.s, self.rounds = game, rng, known(game.spread) or 1.0, 0
-        self.blocks = [attrs.evolve(game, rounds=2**k, regret="external") for k in range(game.rounds.bit_length())]
+        self.game, self.rng, self.s, self.rounds = game, rng, known(game.spread), 0
+        self.blocks = [varied(game, rounds=2**k, regret=External()) for k in range(game.rounds.bit_length())]
         self.rates = np.minimum(0.5, 2 ** (-np.arange(len(self.blocks)) / 2))
         self.logs, self.copies = np.zeros(len(self.blocks)), list[LiveLearner]()
         self.begin_blocks()
@@ -68,7 +69,7 @@ class StronglyAdaptive(Learner):
         self.begin_blocks()
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        sums = Sums(self.inner, attrs.evolve(game, regret="external"), self.blocks[0], 2 * len(self.blocks))
+        sums = Sums(self.inner, varied(game, regret=External()), self.blocks[0], 2 * len(self.blocks))
         for theorem in (each for each in sums.theorems if sums.is_known(each) and not each.by_chance):
             blocks = {
                 each.rounds: sums.before_play(theorem, [Piece(each, range(each.rounds))], "", "")

@@ -36,7 +36,7 @@ class Swap(Learner):
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.experts = experts_of(game, gradient_trick=True)
-        d, self.s = self.experts.size, known(self.experts.spread) or 1.0
+        d, self.s = self.experts.size, known(self.experts.spread)
         self.copy_game = (Choice if game.draws else Convex)(d=d, low=0, high=1, rounds=game.rounds)
         if type(self.inner) is EG and self.inner.eta is None:
             self.inner = attrs.evolve(self.inner, eta=sqrt(8 * d * ln(d) / game.rounds))

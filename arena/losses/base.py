@@ -6,6 +6,12 @@ from typing import ClassVar
 
 from ..errors import PlayerError
 
+# What a loss may state, or work out in its own way, that is true of its `value` and of no other.
+OF_ONE_FORMULA = (
+    *("never_negative", "exp_concavity", "strong_convexity", "slope_range", "spread"),
+    *("values", "slopes", "gradients", "gradient_into"),
+)
+
 
 class BaseLoss:
     """Learners tune themselves by these constants, which by default promise nothing."""
@@ -15,10 +21,13 @@ class BaseLoss:
     may_be_infinite: ClassVar[bool] = False  # otherwise an infinite value is taken for an overflow, which is an error
 
     def __init_subclass__(cls) -> None:
-        # The auditor relies on this promise, which was made of one formula and doesn't pass to another.
-        promised_of = vars(next(each for each in cls.__mro__ if "never_negative" in vars(each))).get("value")
-        if promised_of not in (None, getattr(cls, "value", None)):
-            cls.never_negative = False
+        """A user's subclass with a new `value` goes back to the defaults, since verdicts rest on these."""
+        if cls.__module__.startswith(f"{__package__}."):
+            return
+        for name in OF_ONE_FORMULA:
+            owners = [each for each in cls.__mro__ if name in vars(each) and issubclass(each, BaseLoss)]
+            if owners and vars(owners[0]).get("value") not in (None, getattr(cls, "value", None)):
+                setattr(cls, name, vars(owners[-1])[name])
 
     def check(self, low: float, high: float) -> None:
         """Raises `InputError` if the loss makes no sense for outcomes whose entries lie in this range."""

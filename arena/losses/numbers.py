@@ -1,5 +1,6 @@
 """Losses of a predicted number."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -11,12 +12,15 @@ from ..errors import InputError
 from ..kernels import Array, compiled
 from .base import BaseLoss, blaming
 
+SHARES = (np.arange(1, 25) * (math.sqrt(5) - 1) / 2 % 1).tolist()  # of a range: spread evenly, but with no period
+
 
 class Loss(BaseLoss):
     """A loss of a predicted number. A subclass gives `value` and, if it is convex in the prediction, `slope`.
 
-    In a game of points it is summed over the coordinates. The bounds below look at the ends of the range, which is
-    right for a loss that is also convex in y and whose slope is monotone in y. Override them for any other.
+    In a game of points it is summed over the coordinates. The bounds below come from the ends of the range, which is
+    right if the slope is monotone in y. If an outcome in between is found to break them they are infinite, and you
+    must override `slope_range`.
     """
 
     @property
@@ -42,9 +46,23 @@ class Loss(BaseLoss):
         """The least and the greatest slope, for predictions and outcomes in these ranges."""
         if not self.has_gradient:
             return -math.inf, math.inf
-        with blaming(self):
+        with blaming(self), np.errstate(all="ignore"):
             corners = [float(self.slope(prediction, outcome)) for prediction in predictions for outcome in y]
-        return min(corners), max(corners)
+            least, most = min(corners), max(corners)
+            is_known = not any(map(math.isnan, corners)) and self._stays_within(least, most, predictions, y)
+        return (least, most) if is_known else (-math.inf, math.inf)
+
+    def _stays_within(
+        self, least: float, most: float, predictions: tuple[float, float], y: tuple[float, float]
+    ) -> bool:
+        """Whether the slope does, at some outcomes between the ends."""
+        slack = 1e-9 * max(-least, most)
+        for share in () if type(self).__module__ == __name__ else SHARES:
+            with contextlib.suppress(Exception):  # a loss of labels may have no meaning between them
+                slopes = [self.slope(prediction, y[0] + share * (y[1] - y[0])) for prediction in predictions]
+                if min(slopes) < least - slack or max(slopes) > most + slack:
+                    return False
+        return True
 
     def steepest(self, predictions: tuple[float, float], y: tuple[float, float]) -> float:
         return max(map(abs, self.slope_range(predictions, y)))
