@@ -39,8 +39,6 @@ def first_point(domain: Domain, size: int, initial: Sequence[float] | None = Non
         if point.shape != (size,) or not (np.isfinite(point).all() and domain.contains(point)):
             raise InputError(f"initial must be a point of the domain, with {size} coordinates")
         domain.project(point, point)
-    elif not domain.contains(point):  # a subclass may be another set, and keep its parent's centre
-        domain.project(point, point)
     return point
 
 

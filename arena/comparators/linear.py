@@ -69,7 +69,7 @@ class ConvexSet(LinearClass):
     def __init_subclass__(cls) -> None:
         # With its own `project` or `lowest` it is another set, for which its parent's closed forms would be wrong.
         if {"project", "lowest"} & vars(cls).keys():
-            for name in {"least", "conic_form", "diameter", "spread", "has_exact_corners"} - vars(cls).keys():
+            for name in {"centre", "least", "conic_form", "diameter", "spread", "has_exact_corners"} - vars(cls).keys():
                 setattr(cls, name, getattr(ConvexSet, name))
 
     def conic_form(self, size: int) -> ConicForm | None:

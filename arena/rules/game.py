@@ -9,7 +9,7 @@ import numpy as np
 from ..comparators import ComparatorClass, Domain, LinearClass, Ridge, Simplex
 from ..errors import InputError
 from ..kernels import Array
-from ..losses import Linear, Loss, PointLoss
+from ..losses import Linear, LogWealth, Loss, PointLoss
 from ..losses.points import of_points
 from ..regrets import Regret
 from ..spaces import Advice, Points, Space
@@ -176,6 +176,8 @@ class Game:
     @property
     def slope_range(self) -> tuple[float, float]:
         """Bounds on the loss's slope (on each entry of its gradient), for predictions in the range (in the domain)."""
+        if type(self.loss) is LogWealth and type(self.domain) is not Simplex:  # its range is for weights that sum to 1
+            return -np.inf, np.inf
         values = (self.low, self.high)
         least, most = self.loss.slope_range(values if self.forecasting else self.domain.extent(), values)
         return least, most

@@ -8,8 +8,10 @@ import pytest
 
 import arena
 from arena import Rules, comparators, losses
+from arena.engine import Script
 from arena.runs import Pairing
 from arena.spaces import Advice, Ball, Box, Interval, Points, Simplex, Space
+from arena.specs import build
 
 LEARNERS = [
     *("adagrad", "adagrad_norm", "adahedge", "ader", "amsgrad", "boa", "chaining_tree", "coin_betting", "cover", "eg"),
@@ -108,6 +110,28 @@ class AboveTwo(comparators.Free):
 
     def project(self, point, out):
         out[:] = np.maximum(point, 2)
+
+
+class Upper(comparators.Box):
+    def contains(self, point):
+        return bool(0.7 <= point[0] <= 1)
+
+    def project(self, point, out):
+        out[:] = np.clip(point, 0.7, 1)
+
+    def lowest(self, direction):
+        return np.where(direction > 0, 0.7, 1.0)
+
+
+class Euclidean(arena.MirrorMap):
+    def value(self, point):
+        return point @ point / 2
+
+    def gradient(self, point):
+        return point
+
+    def inverse(self, theta):
+        return theta
 
 
 class Odd(Box):
@@ -229,6 +253,24 @@ def test_actions_of_ones_own_need_comparators_and_are_refereed():
 def test_a_refusal_gives_the_true_reason(game, learner, reason):
     with pytest.raises(arena.CannotPlay, match=reason):
         arena.live(game, learner)
+
+
+def test_the_best_point_lies_in_a_subclass_of_a_box():
+    # It starts at 0.7, which is the best point, and stays there. The middle of the parent box would lose less.
+    result = arena.play(own(Space(1, Upper()), UNIT, "absolute"), "osd", Script([[]] * 24, [[0.0]] * 24), rounds=24)
+    assert (result.verdict, result.regret) == ("holds", pytest.approx(0))
+
+
+@pytest.mark.parametrize("name", ["part of a simplex", "part of the free domain"])
+def test_a_mirror_map_needs_its_own_projection_on_a_subclass(name):
+    with pytest.raises(arena.CannotPlay, match="needs project"):
+        arena.live(GAMES[name], build("learner", "mirror", map=Euclidean(), eta=0.3))
+
+
+def test_the_log_of_the_wealth_has_no_known_slope_off_the_simplex():
+    game = own(Space(2, comparators.Polytope([[0.01, 0], [0, 0.01]])), Box(2, 0.5, 2), losses.LogWealth())
+    with pytest.raises(arena.CannotPlay, match="no known bound"):
+        arena.live(game, "osd")
 
 
 def test_the_copies_chances_of_failing_add_up():
