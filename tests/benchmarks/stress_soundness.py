@@ -8,6 +8,7 @@ import contextlib
 import os
 import random
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,7 @@ GAMES = (
 )
 ARGUMENTS = {"inner": "eg", "map": f"{os.path.relpath(Path(__file__).with_name('tightness.py'))}:Entropy"}
 VALUES = {float: (0.02, 0.3, 0.9, 1.5, 2.0, 5.0), int: (1, 2, 3), bool: (False, True)}
+SHORT, LONG, QUICK = 100, 1000, 0.45  # games, games, and CPU seconds
 FAINT_GAMES = 50  # with each search
 WIDTHS = [10.0**k for k in range(-6, 7)]
 
@@ -126,21 +128,31 @@ def faint_games(game, learner, rng):
             yield arena.play(rules, learner, Script(x, rules.outcome_space.nearest(y)))
 
 
+def search(game, learner, rounds, seed):
+    """A short search, and a long one too if that was quick. Otherwise slow oracles would take most of the time."""
+    began = time.process_time()
+    short = arena.stress(game, learner, rounds=rounds, examples=SHORT, seed=seed, registered=False)
+    if short.verdict != "holds" or time.process_time() - began > QUICK:
+        return short, short.games
+    long = arena.stress(game, learner, rounds=rounds, examples=LONG, seed=seed + 10**6, registered=False)
+    return long, short.games + long.games
+
+
 def main(wanted=100_000, first_seed=0):
     rng, games, verdicts, faint = random.Random(first_seed), 0, collections.Counter(), collections.Counter()
     for seed, (game, learner, rounds) in enumerate(searches(rng), first_seed):
         if games >= wanted:
             break
         try:
-            found = arena.stress(game, learner, rounds=rounds, examples=400, seed=seed, registered=False)
+            found, played = search(game, learner, rounds, seed)
         except arena.CannotPlay as refusal:
             print(f"refused in mid-game: {game} {learner} --rounds {rounds} --seed {seed}", refusal, flush=True)
             continue
-        games, worst = games + found.games, found.worst
+        games, worst = games + played, found.worst
         verdicts[found.verdict or "failed"] += 1
         if found.verdict != "holds" or found.notes:
             print(
-                f"{found.verdict}: {game} {learner} --rounds {rounds} --seed {seed}",
+                f"{found.verdict}: {game} {learner} --rounds {rounds} --seed {found.seed} --examples {found.games}",
                 worst.error,
                 *found.notes,
                 flush=True,
