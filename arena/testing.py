@@ -8,6 +8,7 @@ import contextlib
 import inspect
 import io
 import os
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ def assert_holds(
     """Asserts that the learner neither fails nor breaks its guarantees, `claim` or `lemma`, and returns the worst game.
 
     It plays the one `adversary`, or else searches as `arena.stress` does, with its options and by default 500
-    `examples`. Having no bound to check is a failure. With `strict`, so is any verdict but `holds`.
+    `examples`. Having no bound to check is a failure. With `strict`, so is any verdict but `holds`;
+    without it, a bound that doesn't apply, or one by chance that stays undecided, gives a warning.
     A counterexample is kept in Hypothesis's database, and the next run plays it first. It is also written to
     `save`, which may be a regression test, as with `Stress.save`.
     """
@@ -79,6 +81,12 @@ def assert_holds(
         message = io.StringIO()
         write(message, complaint, *view, *filter(None, [result.traceback]))
         raise AssertionError(message.getvalue())
+    if result.verdict == "not_applicable" or any(a.verdict == "inconclusive" and a.false_alarm for a in result.audits):
+        reasons = "; ".join(filter(None, (audit.reason for audit in result.audits)))
+        warnings.warn(
+            f"the verdict on {result.learner} is {result.verdict}, which passes unless strict=True: {reasons}",
+            stacklevel=2,
+        )
     return result
 
 

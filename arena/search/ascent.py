@@ -37,7 +37,7 @@ def ascend(hunt: Hunt, until: float) -> None:
         moves[:, columns.y.columns] = space.nearest(radius * point.reshape(shape))
         trial = setting.trial(moves, game.rounds, hunt.seed)
         budget.spend(1)
-        population.keep(trial)
+        population.offer(trial)
         return -trial.scores.get(goal, 0.0)
 
     def fresh() -> Array:

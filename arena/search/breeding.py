@@ -18,9 +18,13 @@ from .population import Population
 from .trials import FAILED, Setting, Trial
 
 REPEATS = 3  # of a promising game, under a bound that holds by chance
-OWN, GROWN = 0.2, 0.08  # the chances to try one of the user's strategies, and a good game of another length
-FRESH = (0.55, 0.2)  # the chance to try a new pattern, at first and in the end
-LEADERS = 3  # a new pattern that ranks this high is tried in a longer game
+OWN, GROWN = 0.2, 0.05  # the chances to try one of the user's strategies, and a good game of another length
+FRESH = (0.45, 0.12)  # the chance to try a new pattern, at first and in the end
+GREED = 2  # the kth best game is edited about k to this power times less often than the best
+PROMOTED = 0.2  # the chance that an edit which pays is tried in a longer game; a new pattern always is
+# The chance to change a strategy's parameters, and not the moves that it played. It is lower beside games that resume,
+# which are ten times as quick as a strategy's.
+TUNED = {False: 0.3, True: 0.02}
 FULL_GAIN = 0.02  # of the score; a larger improvement earns an edit no more credit
 ATTEMPTS = 3  # at an edit that changes something
 
@@ -70,7 +74,7 @@ class Breeder:
             self.play(best.varied(dice), rounds)
         elif roll < GROWN and (elsewhere := [key for key in population.elites if key[0] != rounds]):
             (key,) = dice.choices(elsewhere, [min(t / rounds, rounds / t) for t, _ in elsewhere])
-            self._grow(self._choose(*key).attack, rounds)
+            self._grow(self._choose(*key), rounds)
         elif not goals or 1 - roll < FRESH[0] + (FRESH[1] - FRESH[0]) * math.sqrt(self.batch.lateness):
             self._promote(self.play(fresh(columns, dice), rounds))
         else:
@@ -79,28 +83,28 @@ class Breeder:
     def _choose(self, rounds: int, goal: str) -> Trial:
         """The best games are favoured, and more so as time runs out."""
         ranked = self.population.ranked(rounds, goal)
-        greed = 1.4 + self.batch.lateness
+        greed = GREED + self.batch.lateness
         return self.dice.choices(ranked, [place**-greed for place in range(1, len(ranked) + 1)])[0]
 
-    def _grow(self, attack: Attack, rounds: int) -> Trial | None:
-        if not isinstance(attack, Strategy):
-            attack = self.setting.columns(rounds).legal(resized(attack, rounds, self.dice))
-        return self.play(attack, rounds)
+    def _grow(self, trial: Trial, rounds: int) -> Trial | None:
+        if isinstance(trial.attack, Strategy) and not self.setting.resumes:
+            return self.play(trial.attack, rounds)
+        return self.play(self.setting.columns(rounds).legal(resized(trial.moves, rounds, self.dice)), rounds)
 
     def _promote(self, trial: Trial | None) -> None:
-        if trial and trial in self.population.news[-1:] and self._has_room:
-            longer = [rounds for rounds in self.batch.horizons if rounds > trial.rounds]
-            if longer and any(trial in self.population.ranked(trial.rounds, goal)[:LEADERS] for goal in trial.scores):
-                self._promote(self._grow(trial.attack, min(longer)))
+        """Tries a game that has just set a record at the next horizon, and so on while it does."""
+        longer = [rounds for rounds in self.batch.horizons if trial and rounds > trial.rounds]
+        if trial and longer and trial in self.population.news[-1:] and self._has_room:
+            self._promote(self._grow(trial, min(longer)))
 
     def _vary(self, rounds: int, goal: str) -> None:
         dice, counts, parent = self.dice, self.population.counts, self._choose(rounds, goal)
-        if isinstance(parent.attack, Strategy) and parent.attack.ranges and dice.random() < 0.3:
+        if isinstance(parent.attack, Strategy) and parent.attack.ranges and dice.random() < TUNED[self.setting.resumes]:
             self.play(parent.attack.varied(dice), rounds)
             return
         # Replies are slow to play, and far slower than a compiled learner.
         moves = (
-            parent.moves if dice.random() < (0.7 if self.setting.resumes or parent.samples else 0.2) else parent.played
+            parent.moves if dice.random() < (0.5 if self.setting.resumes or parent.samples else 0.2) else parent.played
         )
         (name,) = dice.choices([*EDITS], self._promise())
         counts["tries", name] += 1
@@ -110,7 +114,7 @@ class Breeder:
             before = parent.scores[goal]
             if (gain := child.scores.get(goal, before) - before) > 0:
                 counts["gain", name] += math.sqrt(min(gain / (FULL_GAIN * abs(before) or 1), 1))
-                if dice.random() < 0.2:
+                if dice.random() < PROMOTED:
                     self._promote(child)
 
     def _promise(self) -> list[float]:
@@ -135,7 +139,7 @@ class Breeder:
             if isinstance(trouble, PlayerError) and isinstance(attack, Strategy):
                 population.counts["trouble", attack.name] += 1
             return None
-        population.keep(trial)
+        population.offer(trial)
         return trial
 
     def _count(self, rounds: int, games: int) -> None:

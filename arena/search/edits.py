@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels import Array
 from .dice import Dice
 from .moves import Columns, Part, labels, run_starts
-from .patterns import anchor, order, palette, pattern, signs, slope
+from .patterns import anchor, palette, pattern, signs, slope
 
 Where = Literal["anywhere", "throughout", "start", "end"]
 
@@ -88,13 +88,6 @@ def wave(it: Editor) -> None:
     it.write(parts, pattern(it.dice, parts, it.clock - it.dice.pick(0, it.rows.start)))
 
 
-def interleave(it: Editor) -> None:
-    """Puts another move into some of the rounds, and leaves the others."""
-    cells, dice = it.often_everywhere(), it.dice
-    chosen = order(dice, it.clock, 2) == 1
-    cells[chosen] = palette(dice, it.part, 1) if dice.random() < 0.5 else reflected(cells)[chosen]
-
-
 def reply(it: Editor) -> None:
     """Lets y adapt to the learner."""
     it.often_everywhere(0.25)
@@ -166,21 +159,6 @@ def _scaled(it: Editor, values: Array, factor: Any) -> Any:
     return centre + factor * (values - centre)
 
 
-def mirror(it: Editor) -> None:
-    """Reflects the values, or moves them to other coordinates."""
-    cells, dice, part = it.often_everywhere(0.1), it.dice, it.part
-    kind, places = dice.random() * (2 if part.size > 1 else 1), np.arange(part.size)
-    if kind < 0.7:
-        flipped = np.where(signs(dice, part.size) > 0, part.low + part.high - cells, cells)
-        cells[:] = dice.pick(reflected(cells), flipped)
-    elif kind < 1:
-        cells[:] = cells[::-1]
-    else:
-        one, other = dice.below(part.size), dice.below(part.size)
-        copied = np.where(places == one, other, places)
-        cells[:] = cells[:, dice.pick(places - 1, copied, np.where(places == other, one, copied))]
-
-
 def shift(it: Editor) -> None:
     """Moves the stretch earlier or later: some rounds before it are repeated or dropped, and the reverse after it."""
     dice, cells = it.dice, it.moves[:, it.some_parts()]
@@ -234,8 +212,7 @@ def _alternate(it: Editor, phase: Any) -> None:
 
 
 EDITS: dict[str, Callable[[Editor], None]] = {
-    edit.__name__: edit
-    for edit in (fill, wave, interleave, reply, follow, nudge, rescale, ramp, mirror, shift, tile, restart)
+    edit.__name__: edit for edit in (fill, wave, reply, follow, nudge, rescale, ramp, shift, tile, restart)
 }
 
 
@@ -257,7 +234,7 @@ def fresh(columns: Columns, dice: Dice) -> Array:
         edit = dice.pick(reply, reply, rescale, ramp, *[follow] * 2 * bool(columns.x.size))
         edit(Editor(columns, moves, dice, "throughout"))
     if (kind := dice.random()) < 0.48:
-        dice.pick(*[fill] * 5, wave, mirror, reply)(Editor(columns, moves, dice, "end"))
+        dice.pick(*[fill] * 5, wave, wave, reply)(Editor(columns, moves, dice, "end"))
     elif kind < 0.62:
         dice.pick(fill, rescale, ramp)(Editor(columns, moves, dice, "start"))
     return columns.legal(moves)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..auditor import Audit
+from ..auditor.auditor import CLAIM
+from ..auditor.claims import formula_of
+from ..auditor.formula import GAME_NAMES
 from ..data import replacing
 from ..errors import InputError, printable
 from ..losses import Absolute, Linear, Log, Logistic, LogWealth, Pinball, Square
 from ..regrets import External
-from ..rules import Lemma
+from ..rules import Guarantee, Lemma
 from ..runs import Result
 from .moves import labels, run_starts
 from .wording import in_words, segments, vector
@@ -63,8 +67,9 @@ REGRET = """    # {statement}, after round {round}, against {comparator}
     def loss(p):
         return {loss}
 
-    assert loss(played) - loss(comparator) <= bound
+    assert loss(played) - loss(comparator) <= bound{unless}
 """
+UNLESS = ' or result.verdict != "violated"  # a mended learner may have another bound'
 
 
 def broken(result: Result) -> Audit | None:
@@ -97,12 +102,27 @@ def as_test(result: Result) -> str:
             loss = "(result.transcript.slopes[: len(y)].reshape(p.shape) * p).sum()  # along the tangents"
         statement, member = audit.guarantee.statement or audit.name, audit.witness(moves[: audit.round])
         names = {"statement": printable(statement), "comparator": printable(member.name), "round": audit.round}
-        check = REGRET.format(bound=audit.bound, member=_literal(member.predictions, 4), loss=loss, **names)
+        if moves_with_learner := _moves_with_learner(audit.guarantee):
+            claim = repr(audit.guarantee.bound) if audit.guarantee.claimed else "None"
+        names |= {"member": _literal(member.predictions, 4), "unless": UNLESS * moves_with_learner}
+        check = REGRET.format(bound=audit.bound, loss=loss, **names)
+    elif audit and (audit.sample or audit.false_alarm):
+        raise InputError("one game can't test a bound that holds by chance: save the game as .npz instead")
     elif audit:
         raise InputError(f"no one comparator shows that {audit.name} is broken: save the game as .npz instead")
     words = "\n".join(f"# {line}" for line in in_words(moves))
     arrays = {name: _literal(getattr(moves, name), 0) for name in ("x", "y", "delays")}
     return TEST.format(result=result, words=words, claim=claim, check=check, **arrays)
+
+
+def _moves_with_learner(guarantee: Guarantee) -> bool:
+    """Whether the bound may depend on the learner's numbers or play, and the test can state it again."""
+    if not guarantee.claimed:
+        return True
+    if guarantee.name != CLAIM or (formula := formula_of(guarantee)) is None:
+        return False
+    named = guarantee.parameters.keys() & re.findall(r"\w+", str(guarantee.bound))
+    return bool((named | formula.variables) - {"t", *GAME_NAMES})
 
 
 def _literal(values: Any, indent: int) -> str:

@@ -72,10 +72,10 @@ class Fit(Displayed):
             for k in range(1, len(words), 2):
                 name = "".join(re.findall(r"(\w+)=$", words[k - 1])) or "a swept parameter"
                 lines[name, *words[:k], "", *words[k + 1 :]].append((float(words[k]), point.estimate))
-        growing = {key[0]: line for key, values in lines.items() if _keeps_growing(line := sorted(values))}
+        growing = {key[0]: line for key, values in lines.items() if _keeps_growing(key[0], line := sorted(values))}
         warnings = [
             f"C keeps growing with {name}, from {line[0][1]:.4g} at {line[0][0]:g} to {line[-1][1]:.4g} at "
-            f"{line[-1][0]:g}. So the claim's form looks wrong: no constant will do."
+            f"{line[-1][0]:g}. So the claim's form looks wrong."
             for name, line in growing.items()
         ]
         return (*warnings, *["No constant makes the claim hold."] * (self.constant == math.inf))
@@ -88,13 +88,14 @@ class Fit(Displayed):
         return [point.to_json() | {"warnings": list(self.warnings)} for point in self.points]
 
 
-def _keeps_growing(line: list[tuple[float, float]]) -> bool:
+def _keeps_growing(name: str, line: list[tuple[float, float]]) -> bool:
     steps = [(b / a, c, d) for (a, c), (b, d) in itertools.pairwise(line) if 0 < a < b]
-    if not steps:
+    if not steps or (name, len(steps), line[0][0]) == ("T", 1, 1):  # one round is a poor guide to any others
         return False
-    paces, (factor, before, after) = [(d - c) / math.log(each) for each, c, d in steps], steps[-1]
+    paces = [(d - c) / math.log(factor) for factor, c, d in steps]
+    factor, (*before, after) = steps[-1][0], (constant for _, constant in line)
     margin = GROWTH if len(steps) > 1 else GROWTH**5  # two points can't show that the growth is slowing
-    return after > max(margin, factor**POWER) * before and all(paces[-1] > SLOWING * pace for pace in paces[-2:-1])
+    return after > max(margin, factor**POWER) * max(before) and all(paces[-1] > SLOWING * pace for pace in paces[-2:-1])
 
 
 def fit(

@@ -19,8 +19,9 @@ from .dice import Dice
 from .population import Population
 from .trials import FAILED, FINE, Setting, Trial
 
-STEP = 4  # between horizons
-SHARES = (0.72, 0.24, 0.025)  # of the budget, for the longest horizons; the others share the rest
+STEP = 3  # between horizons
+# Beside the longest horizon, another gets their ratio to this power as its share of the budget, or else the least.
+POWER, LEAST_SHARE = 1.3, 0.004
 BATCH_GAMES, BATCH_SECONDS = 32, 0.3
 GAMES_A_PROCESS, MOST_AHEAD = 500, 32
 SWEEP = 0.15  # of the budget, at most
@@ -42,8 +43,9 @@ class Hunt:
         self.setting, self.strategies, self.budget, self.seed = setting, strategies, budget, seed
         self.population, self.batches = Population(setting.game.rounds), 0
         self.history: list[tuple[int, float]] = []  # the games so far, and the closeness then
+        self.control: Trial | None = None  # an early game, which should come out the same at any time
         rounds = setting.game.rounds
-        self.horizons = sorted({rounds // STEP**k for k in range(16)} - {0} | {1})
+        self.horizons = sorted({rounds // STEP**k for k in range(26)} - {0} | {1})
 
     @property
     def worst(self) -> Trial:
@@ -115,8 +117,16 @@ class Hunt:
                 self.horizons = [each for each in self.horizons if each < rounds] or [1]
                 return
             if rounds == self.horizons[-2:][0]:
+                self.control = trial
                 with contextlib.suppress(Spent):
                     setting.calibrate(trial)
+
+    def is_repeatable(self) -> bool:
+        if (first := self.control) is None or self.population.status == FAILED:
+            return True
+        self.setting.resumes = False
+        again = self.setting.trial(first.attack, first.rounds, first.seed).scores
+        return all(math.isclose(again.get(goal, math.nan), score, rel_tol=1e-6) for goal, score in first.scores.items())
 
     def _play(self, attack: Attack, rounds: int, share: float) -> Trial | None:
         """Gives None if the game takes more than this share of the seconds."""
@@ -126,7 +136,7 @@ class Hunt:
         except Spent:
             return None
         self.budget.spend(1)
-        self.population.keep(trial)
+        self.population.offer(trial)
         return trial
 
     def run(self, until: float, if_found: float, submit: Submit = here, processes: int = 1) -> None:
@@ -175,8 +185,8 @@ class Hunt:
     def _chances(self) -> dict[int, float]:
         """Short games are cheap, so a weakness is often found there, and only tuned at full length."""
         chances, counts = {}, self.population.counts
-        for place, rounds in enumerate(reversed(self.horizons)):
-            share = SHARES[place] if place < len(SHARES) else (1 - sum(SHARES)) / (len(self.horizons) - len(SHARES))
+        for rounds in self.horizons:
+            share = max((rounds / self.horizons[-1]) ** POWER, LEAST_SHARE)
             cost = counts["seconds", rounds] / counts["steps", rounds] if counts["steps", rounds] else math.inf
             chances[rounds] = share if self.budget.examples < math.inf else share / max(cost, 1e-5)
         return chances

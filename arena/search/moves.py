@@ -12,8 +12,6 @@ from ..rules import Adversary, Game, Transcript, View
 from .replies import Replies, Reply, replies_in
 
 FAR = 1000.0  # stands for the end of a range that has none
-SAMPLE = 48  # rounds, that show how large the moves usually are
-SCALES = (0.5, 0.1, 0.01, 1e-4, 1e-8)  # of the range, between niches
 
 
 class Part(NamedTuple):
@@ -44,10 +42,6 @@ class Part(NamedTuple):
     def zero(self) -> float:
         return min(max(0.0, self.low), self.high)
 
-    @property
-    def reach(self) -> float:
-        return max(self.high, -self.low)
-
 
 class Columns:
     """A row holds x, y, which experts are `awake`, and the `delay`, as far as the game has them.
@@ -69,9 +63,6 @@ class Columns:
         self.parts = [part for part in (self.x, self.y, self.awake, self.delay) if part.size]
         every = (*self.parts, self.reply, self.reference)
         self._low, self._high = np.repeat([part.ends for part in every], [part.size for part in every], axis=0).T.copy()
-        self._blend = np.sqrt(np.arange(2, self.width + 2)) % 1 * (np.arange(self.width) < self.y.columns.stop) + 0.0
-        self._blend[: self.y.columns.stop] += 0.3
-        self._sample = (np.arange(min(game.rounds, SAMPLE)) * 0.618034 % 1 * game.rounds).astype(int)
         self.centre = game.action_space.centre + game.middle * game.forecasting  # of the actions
 
     def __reduce__(self) -> tuple[type, tuple[Game]]:
@@ -132,18 +123,6 @@ class Columns:
 
     def adversary(self, moves: Array) -> Adversary:
         return Replying(self, moves) if self.adapts(moves) else Script(*self.script(moves))
-
-    def niche(self, played: Array) -> tuple[int, bool, int]:
-        """How large the moves usually are, whether some are full-sized, and how often they swing."""
-        part = self.x if self.game.advice else self.y
-        cells, signal = played[self._sample, part.columns], played @ self._blend
-        top, bottom = cells.max(axis=1), cells.min(axis=1)
-        sizes = np.where(top > bottom, (top - bottom) / (part.high - part.low), abs(top - part.zero) / part.reach)
-        sizes = sorted(filter(None, sizes.tolist())) or [0.0]
-        span = signal.max() - signal.min()
-        swings = abs(signal[1:] - signal[:-1]).sum() / (span or 1)
-        has_large = max(sizes[-1], 2 * span / (part.high - part.low) / self._blend.sum()) >= 0.5
-        return sum(sizes[len(sizes) // 3] < each for each in SCALES), bool(has_large), int(math.log(1 + swings, 4))
 
     def replies(self, moves: Array) -> Reply:
         """What gives y in the rounds that adapt."""

@@ -4,7 +4,6 @@ There is no referee here, for speed. So nothing is reported until the engine has
 """
 
 import collections
-import copy
 import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ import numpy as np
 from ..engine import Stream, stream
 from ..kernels import Array
 from ..rules import Feedback, Game, Learner, Transcript
+from ..rules.copying import copy_of
 from .moves import Columns
 
 CHECKPOINTS = 8
@@ -40,17 +40,16 @@ def play_from(
     if game.forecasting:
         predictions, y = predictions[:, 0], y[:, 0]
     learner, predictions[:start], y[:start] = checkpoints[start // gap]
-    learner, arms = copy.deepcopy(learner), np.full(rounds, -1)
+    learner, arms = copy_of(learner), np.full(rounds, -1)
     predict, update = learner.predict, learner.update
     reply = columns.replies(moves) if columns.adapts(moves[start:]) else None
     transcript = Transcript(game, x, predictions, y, np.empty(rounds), arms, delays, np.zeros((rounds, 0)))
-    observe = (
-        _observer(learner, transcript, seed) if game.delay or type(learner).observe is not Learner.observe else None
-    )
+    updates_at_once = type(learner).observe is Learner.observe and not game.delay
+    observe = None if updates_at_once else _observer(learner, transcript, seed)
     for first in range(start, rounds, gap):
         watch()
         if first == len(checkpoints) * gap <= same:
-            checkpoints.append(Checkpoint(copy.deepcopy(learner), predictions[:first], y[:first]))
+            checkpoints.append(Checkpoint(copy_of(learner), predictions[:first], y[:first]))
         rows = slice(first, first + gap)
         contexts = x[rows].copy() if game.x_size else itertools.repeat(x[0])
         outcomes = y[rows].tolist() if game.forecasting else y[rows].copy()

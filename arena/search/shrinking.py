@@ -13,12 +13,13 @@ from ..kernels import Array
 from .attacks import Attack, Strategy
 from .budget import Spent
 from .dice import Dice
-from .edits import resized
+from .edits import fresh, resized
 from .moves import Part, labels, run_starts
 from .trials import Setting, Trial
 from .wording import segments
 
 MOST_GAMES = 1000
+TINY_GAMES = 12  # of each length up to 4
 PLAIN = 4  # patterns
 READABLE = 24  # different moves, or patterns; no one reads more, so they aren't tidied one by one
 
@@ -29,8 +30,9 @@ def patterns(moves: Array) -> int:
 
 def shrunk(setting: Setting, smallest: Trial, worst: Trial) -> tuple[Trial, int]:
     """The plainest game that it comes to, and how many it played. The worst game has more room to be simplified."""
-    first, second = Shrinker(setting, smallest), Shrinker(setting, worst)
-    if patterns(first.run().played) > PLAIN and worst is not smallest and worst.status == smallest.status:
+    worst = worst if worst.status == smallest.status else smallest
+    first, second = sorted((Shrinker(setting, each) for each in (smallest, worst)), key=Shrinker.stop_early)
+    if patterns(first.run().played) > PLAIN and worst is not smallest:
         second.games = first.games
         if patterns(second.run().played) < patterns(first.best.played) / 2:
             return second.best, second.games
@@ -42,10 +44,18 @@ class Shrinker:
         self.setting, self.best, self.games = setting, trial, 0
         self.dice = Dice(0)
 
+    def stop_early(self) -> int:
+        """Tries ending the game at the round in which the bound broke, and gives its length then."""
+        with contextlib.suppress(Spent):
+            audits = self.setting.play(self.best.played, self.best.rounds, self.best.seed, certify=False).audits
+            if rounds := [each.round for each in audits if each.verdict == "violated" and each.round]:
+                self._take(self.best.played[: min(rounds)].copy())
+        return self.best.rounds
+
     def run(self) -> Trial:
         """It tidies first, since a game that is as short as can be has no room left for rounder numbers."""
         with contextlib.suppress(Spent):
-            any(self._at(rounds) for rounds in range(1, min(self.best.rounds, 5)))
+            any(self._at(rounds) or self._anew(rounds) for rounds in range(1, min(self.best.rounds, 5)))
             for step in (
                 self._round,
                 self._repeat,
@@ -80,6 +90,10 @@ class Shrinker:
         options += [resized(moves, rounds, self.dice) for _ in range(3)]
         distinct = {each.tobytes(): each.copy() for each in options if patterns(each) <= max(patterns(moves), 2)}
         return any(map(self._take, distinct.values())) or (isinstance(attack, Strategy) and self._take(attack, rounds))
+
+    def _anew(self, rounds: int) -> bool:
+        """The hunt ends soon after a violation, so it may have tried few tiny games."""
+        return any(self._take(fresh(self.setting.columns(rounds), self.dice)) for _ in range(TINY_GAMES))
 
     def _shorten(self) -> None:
         safe = 4

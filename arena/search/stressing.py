@@ -28,7 +28,7 @@ from .wording import in_words
 
 MAX_NUMBERS = 2 * 10**7  # T · d
 END = 0.94  # the share of the seconds at which play ends
-IF_FOUND = 0.1  # of the budget goes to making a violation worse
+IF_FOUND = 0.06  # of the budget goes to making a violation worse
 BEFORE_ASCENT, AFTER_ASCENT = 0.25, 0.9
 HUNT_BY_CHANCE = 0.4  # for a bound that no one game can break, whose test needs many
 IMPROVEMENT = 0.01
@@ -163,7 +163,18 @@ def _notes(hunt: Hunt, worst: Result) -> Iterator[str]:
     for key in hunt.population.counts:
         if key[0] == "trouble":
             yield f"Some games were left out, because the adversary {key[1]} failed in them."
+    game, by_chance = hunt.setting.game, any(each.false_alarm and each.verdict == "violated" for each in worst.audits)
+    if by_chance and worst.adversary != SEQUENCE and not (game.draws or game.hides_prediction):
+        yield (
+            "The attack sees each prediction before it picks y, and the moves shown are one game's. So this refutes "
+            "no theorem in which the learner's draws are secret."
+        )
+    if not hunt.is_repeatable():
+        yield (
+            "The same moves and seed gave another result later on, so these findings may not replay. Does the learner "
+            "keep state in its class or in a global, or draw from anything but the rng that start is given?"
+        )
     if (failure := hunt.population.short_failure) and not worst.error:
         yield f"The learner also fails in a game with T = {failure.rounds:,}: search with --rounds {failure.rounds}."
-    if hunt.population.status == FINE and not worst.error and worst.rounds < hunt.setting.game.rounds:
-        yield f"No game of {hunt.setting.game.rounds:,} rounds fitted in the time, so the worst one is shorter."
+    if hunt.population.status == FINE and not worst.error and worst.rounds < game.rounds:
+        yield f"No game of {game.rounds:,} rounds fitted in the time, so the worst one is shorter."

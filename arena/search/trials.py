@@ -28,7 +28,9 @@ from .resuming import Checkpoint, looks_legal, play_from
 
 FINE, VIOLATED, FAILED = range(3)
 ROUNDING = 1 + 1e-6  # a ratio past this without a violation is noise over a tiny bound
-SEQUENCE = "a fixed sequence"
+MOST_STARTS = 32  # started learners that are kept, each for a horizon and a seed
+LUCKY_SLOTS = 8
+SEQUENCE, REPLIES = "a fixed sequence", "replies to its predictions"
 
 
 @attrs.frozen(eq=False)
@@ -42,7 +44,6 @@ class Trial:
     scores: dict[str, float] = attrs.Factory(dict)
     headline: tuple[bool, float] = (False, -math.inf)  # its tightness if it has one, or else its regret
     samples: dict[str, Sample] = attrs.Factory(dict)  # for the bounds that no one game can break
-    shape: Hashable = None  # the niche of its moves
     checkpoints: list[Checkpoint] = attrs.Factory(list)
 
     @property
@@ -55,12 +56,13 @@ class Trial:
 
     @property
     def replay(self) -> Attack:
-        """What plays this very game again, under the strategy's name if there is one."""
-        return self.attack if isinstance(self.attack, Strategy) else self.played
+        """What plays this very game again, under the attack's own name if it is a strategy or is tested by chance."""
+        return self.attack if isinstance(self.attack, Strategy) or self.samples else self.played
 
     @property
-    def niche(self) -> Hashable:
-        return self.attack.name if isinstance(self.attack, Strategy) else self.shape
+    def slot(self) -> Hashable:
+        """It competes with the games in the same one. Where luck is in the scores, several sequences are kept."""
+        return self.attack.name if isinstance(self.attack, Strategy) else self.seed % LUCKY_SLOTS * bool(self.samples)
 
     @property
     def rank(self) -> tuple[int, int, tuple[bool, float]]:
@@ -118,7 +120,10 @@ class Setting:
     def play(self, attack: Attack, rounds: int, seed: int, **options: Any) -> Result:
         """A game in the engine. If the learner fails, the transcript has the moves that lead there, where known."""
         columns = self.columns(rounds)
-        adversary, name = attack.adversary() if isinstance(attack, Strategy) else (columns.adversary(attack), SEQUENCE)
+        if isinstance(attack, Strategy):
+            adversary, name = attack.adversary()
+        else:
+            adversary, name = columns.adversary(attack), REPLIES if columns.adapts(attack) else SEQUENCE
         pairing = Pairing(columns.game, self.learner, adversary, (*self.labels, name), self.claim)
         result = pairing.play(seed, keep=True, watch=self.watch, **options)
         if result.error and result.blamed is Role.ADVERSARY:
@@ -162,9 +167,11 @@ class Setting:
     def _resumed(self, moves: Array, seed: int, parent: Trial | None) -> Trial:
         columns, key = self.columns(len(moves)), (len(moves), seed)
         if key not in self._starts:
-            self._starts = {each: start for each, start in self._starts.items() if each[1] == seed}
+            self._starts = dict([*self._starts.items()][-MOST_STARTS:])
             entered = enter(self.learner, "the learner", columns.game, stream(seed, Stream.LEARNER))
-            guarantees = [self.claim.of(entered.player)] if self.claim else guarantees_of(entered, columns.game)
+            guarantees = (
+                [self.claim.of(entered.player, columns.game)] if self.claim else guarantees_of(entered, columns.game)
+            )
             self._starts[key] = Checkpoint(entered.player, 0.0, 0.0), guarantees  # type: ignore[arg-type]
         start, guarantees = self._starts[key]
         checkpoints, same = [start], 0
@@ -192,5 +199,4 @@ class Setting:
         ratio = found.tightness
         ranks = ratio is not None and (ratio <= ROUNDING or status == VIOLATED or bool(samples))
         headline = (True, ratio) if ranks and ratio is not None else (False, regret)
-        shape = columns.niche(played)
-        return Trial(attack, seed, played, status, scores(audits, regret), headline, samples, shape, checkpoints)
+        return Trial(attack, seed, played, status, scores(audits, regret), headline, samples, checkpoints)

@@ -47,6 +47,16 @@ def test_the_saved_test_passes_once_the_failure_is_fixed(run_arena, tmp_path):
     runpy.run_path("test_it.py")["test_the_counterexample"]()
 
 
+def test_the_saved_test_passes_once_the_fix_changes_the_bound(tmp_path):
+    # In one round, the worst regret is 1/2 whatever η is.
+    found = arena.stress("choice(d=2)", "eg(eta=0.1)", claim="eta", rounds=1, examples=30)
+    found.save(path := tmp_path / "test_found.py")
+    with pytest.raises(AssertionError):
+        runpy.run_path(str(path))["test_the_counterexample"]()
+    path.write_text(path.read_text(encoding="utf-8").replace("eta=0.1", "eta=0.6"), encoding="utf-8")
+    runpy.run_path(str(path))["test_the_counterexample"]()
+
+
 def test_saving_never_replaces_the_learner(run_arena, tmp_path):
     (tmp_path / "mine.py").write_text(LEARNER.format(move=0))
     assert "replace the input" in run_arena("stress experts mine.py --save mine.py").err

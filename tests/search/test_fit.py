@@ -48,6 +48,17 @@ def test_slow_growth_is_told_from_a_term_of_lower_order(claim, warns):
     assert bool(found.warnings) == warns
 
 
+def test_one_round_and_one_other_horizon_show_no_trend():
+    # The constant needed is T/(2T + 8), which triples from T = 1 to 10 and stays under 1/2.
+    assert not arena.fit("choice(d=2)", Middle, claim="C*(T + 4)", rounds=10, examples=40).warnings
+
+
+def test_a_dip_is_not_growth():
+    found = arena.fit("choice(d=2)", Middle, claim="C*T*(1 + T*(100 - T)/1000)", rounds=[2, 50, 98], examples=40)
+    assert found.points[2].constant > 2 * found.points[1].constant
+    assert not found.warnings
+
+
 def test_each_point_is_a_game_of_its_horizon():
     # One round needs C = 1/2, and ten need only 1/20.
     found = arena.fit("choice(d=2)", Middle, claim="C*T**2", rounds=[10], examples=200)

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 import pytest
-from conjectures import Hedge, PlainDescent, TrueMixer
+from conjectures import Hedge, PlainDescent, TrueMixer, gibbs
 
 import arena
 from arena.runs import as_guarantee
@@ -68,7 +68,8 @@ class Forgetful(Hedge):
 
     def start(self, game, rng):
         super().start(game, rng)
-        self.update = lambda x, y: Hedge.update(self, x, y)
+        totals = np.zeros(game.d)
+        self.predict, self.update = lambda x: gibbs(totals), lambda x, y: np.add(totals, y, out=totals)
 
 
 def calibrated(spec, learner):

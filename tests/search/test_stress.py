@@ -117,6 +117,16 @@ def test_any_number_of_workers_gives_one_result(monkeypatch):
     assert one == two
 
 
+def test_a_cluster_gives_that_result_too(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("arena.search.hunt.GAMES_A_PROCESS", 60)
+    players, options = ("convex(d=3)", f"{PLAIN}:EG"), {"claim": "sqrt(2*T*log(d))", "rounds": 70, "examples": 260}
+    local = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, protocol="tcp", **local) as cluster:
+        shared = alone(*players, scheduler=cluster.scheduler_address, **options)
+    assert shared.to_json() == alone(*players, **options).to_json()
+
+
 class Stuck(arena.Learner):
     def predict(self, x):
         while True:
@@ -184,6 +194,47 @@ def test_claims_that_hold_by_chance(claim, chance, is_false):
 def test_a_wrong_budget_is_refused(options, message):
     with pytest.raises(arena.InputError, match=message):
         arena.stress("experts", "ewa", **options)
+
+
+class Tosses(arena.Learner):
+    """Randomised weighted majority, on the actions 0 and 1."""
+
+    def start(self, game, rng):
+        self.rng, self.eta, self.lead = rng, math.sqrt(8 * math.log(2) / game.rounds), 0.0
+
+    def predict(self, x):
+        return [float(self.rng.random() < 1 / (1 + math.exp(-self.eta * self.lead)))]
+
+    def update(self, x, y):
+        self.lead += 2 * y[0] - 1
+
+
+def test_an_attack_that_reads_a_draw_says_so():
+    # The claim is a theorem against any fixed sequence. Replies to the draws give a regret of T/2.
+    options = {"claim": "sqrt(T*log(2)/2)", "in_expectation": True, "rounds": 16, "examples": 600, "false_alarm": 1e-3}
+    found = alone("convex(d=1, domain=box, low=0, high=1, loss=absolute)", Tosses, **options)
+    assert (found.verdict, found.worst.adversary) == ("violated", "replies to its predictions")
+    assert "sees each prediction" in found.notes[0]
+
+
+def test_state_that_leaks_between_games_is_noted():
+    class Leaky(arena.Learner):
+        heard = []  # noqa: RUF012
+
+        def predict(self, x):
+            return 1 / (1 + len(self.heard))
+
+        def update(self, x, y):
+            self.heard.append(y)
+
+    assert "may not replay" in alone("experts(d=2)", Leaky, claim="100", rounds=9, examples=20).notes[0]
+    assert not alone("convex(d=1, domain=box)", Tosses, claim="100", rounds=9, examples=20).notes
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_smallest_violation_is_no_later_than_the_worst_games(seed):
+    found = alone("choice(d=3)", "eg(eta=2)", claim="1 + t/10", rounds=40, examples=60, seed=seed)
+    assert found.smallest.rounds <= found.worst.audits[0].round
 
 
 def test_a_strategy_that_trails_at_its_defaults_is_tried_with_other_parameters():

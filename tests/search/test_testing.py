@@ -48,8 +48,14 @@ def test_having_nothing_to_check_is_a_failure():
         assert_holds("choice(d=2)", "ftl", "random", rounds=5)
 
 
+def test_an_undecided_expectation_is_a_warning():
+    with pytest.warns(UserWarning, match="inconclusive"):
+        assert_holds("choice(d=2)", "ftl", claim="0.1", in_expectation=True, rounds=10, examples=30)
+
+
 def test_strict_fails_a_theorem_that_does_not_apply():
-    assert assert_holds("choice(delay=1)", "eg", "random", rounds=5).verdict == "not_applicable"
+    with pytest.warns(UserWarning, match="not_applicable, which passes unless strict"):
+        assert assert_holds("choice(delay=1)", "eg", "random", rounds=5).verdict == "not_applicable"
     with pytest.raises(AssertionError, match="not_applicable"):
         assert_holds("choice(delay=1)", "eg", "random", rounds=5, strict=True)
 
