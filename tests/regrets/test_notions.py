@@ -98,7 +98,7 @@ def test_the_regret_is_saved_with_the_game(regret, tmp_path):
 
 
 def test_an_exported_test_passes_once_the_learner_is_mended(tmp_path):
-    found = arena.stress("choice(d=2, regret=swap)", "ftl", claim="0.9*T", rounds=3, examples=20, registered=False)
+    found = arena.stress("choice(d=2, regret=swap)", "ftl", claim="0.9*T", rounds=3, examples=100, registered=False)
     found.save(path := tmp_path / "test_it.py")
     with pytest.raises(AssertionError):
         runpy.run_path(str(path))["test_the_counterexample"]()
