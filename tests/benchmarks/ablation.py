@@ -3,23 +3,25 @@
 Each run attacks one claim, and leaves out each part with the chance 1/4, so every run says something about every part.
 A Poisson regression then gives the factor by which each part multiplies the rate at which claims fall, in CPU time.
 
-python tests/benchmarks/ablation.py [SEEDS]     # each seed takes about a minute and a half of CPU time
+python tests/benchmarks/ablation.py 6                 # this many runs of each claim, at about 3.5 s of CPU time each
+python tests/benchmarks/ablation.py 20 --simulated    # on the claims of simulated.py, at about 0.5 s each
 """
 
-import concurrent.futures
+import argparse
 import contextlib
 import random
-import sys
 import time
 from pathlib import Path
 from unittest import mock
 
+import false_claims
 import numpy as np
-from false_claims import attack, cases
+import simulated
 
 from arena.search import breeding, edits, hunt, stressing, trials
 
-SECONDS, LEFT_OUT = 10, 0.25
+LEFT_OUT = 0.25
+NOT_SIMULATED = ("resuming", "strategies", "sweep", "`follow`")
 TESTS = Path(__file__).parent.parent
 FILES = [TESTS / "search/conjectures.py", *(TESTS / f"benchmarks/claims/{name}.py" for name in ("first", "second"))]
 # Most of the others fall to the first few games, so they tell no part from another.
@@ -28,7 +30,7 @@ adam anytime centres clipped_slope clips dead_zone discount doubling hasty heavy
 last_maximum log_cells lost_slot mean_for_median neighbours path_length plateaus quantises record_restarts renormalised
 root_mean_square running_range scaled_by_outcomes shares surprises symmetric_scores ties weight_decay
 """.split()  # noqa: SIM905
-CASES = [(module, case) for module, case in cases(FILES) if case.name in HARD]
+CASES = [(module, case) for module, case in false_claims.cases(FILES) if case.name in HARD]
 
 
 def only_fresh(self, rounds, goal):
@@ -53,17 +55,14 @@ REMOVALS = {
 } | {f"`{name}`": lambda name=name: without_edit(name) for name in edits.EDITS}
 
 
-def run(number):
+def run(attack, claim, seconds, parts, seed):
     """Which parts it had, whether the claim fell, and after how long."""
-    rng, time.monotonic = random.Random(number), time.process_time
-    kept = [rng.random() > LEFT_OUT for _ in REMOVALS]
+    rng = random.Random(seed)
+    kept = [rng.random() > LEFT_OUT for _ in parts]
     with contextlib.ExitStack() as stack:
-        for keeps, removal in zip(kept, REMOVALS.values(), strict=True):
-            stack.enter_context(contextlib.nullcontext() if keeps else removal())
-        status, seconds, *_ = attack(*CASES[number % len(CASES)], SECONDS, number)
-    print(
-        number, CASES[number % len(CASES)][1].name, status, seconds, "".join(str(int(k)) for k in kept), file=sys.stderr
-    )
+        for keeps, part in zip(kept, parts, strict=True):
+            stack.enter_context(contextlib.nullcontext() if keeps else REMOVALS[part]())
+        status, seconds, *_ = attack(*claim, seconds, seed)
     return kept, status == trials.VIOLATED, seconds
 
 
@@ -77,16 +76,21 @@ def regression(design, fell, seconds):
     return logs, np.sqrt(covariance.diagonal())
 
 
-def main(seeds=10):
-    numbers = np.arange(seeds * len(CASES))
-    with concurrent.futures.ProcessPoolExecutor() as pool:
-        kept, fell, seconds = map(np.array, zip(*pool.map(run, numbers.tolist()), strict=True))
-    design = np.hstack([kept - 1.0, np.eye(len(CASES))[numbers % len(CASES)]])
-    print(f"{fell.sum()} of {len(fell)} runs on {len(CASES)} claims ended in a refutation.\n")
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("runs", type=int, help="of each claim")
+    parser.add_argument("--simulated", action="store_true")
+    options, time.monotonic = parser.parse_args(), time.process_time
+    module, claims, limit = (simulated, simulated.CLAIMS, 15) if options.simulated else (false_claims, CASES, 10)
+    parts = [part for part in REMOVALS if not (options.simulated and part in NOT_SIMULATED)]
+    runs = [run(module.attack, claim, limit, parts, seed) for seed, claim in enumerate(claims * options.runs)]
+    kept, fell, seconds = map(np.array, zip(*runs, strict=True))
+    design = np.hstack([kept - 1.0, np.tile(np.eye(len(claims)), (options.runs, 1))])
+    print(f"{fell.sum()} of {len(fell)} runs on {len(claims)} claims ended in a refutation.\n")
     print("| part | factor | 95% interval |\n| --- | --- | --- |")
-    for name, log, error in zip(REMOVALS, *regression(design, fell, seconds), strict=False):
+    for name, log, error in zip(parts, *regression(design, fell, seconds), strict=False):
         print(f"| {name} | {np.exp(log):.2f} | {np.exp(log - 1.96 * error):.2f} to {np.exp(log + 1.96 * error):.2f} |")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()
