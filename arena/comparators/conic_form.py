@@ -57,12 +57,12 @@ class Region:
         return point, duals[:own], np.maximum(duals[own:], 0.0)
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False)
 class ConicForm(Region):
     """A domain as origin + unit · v[:size], for the v of the region, which are of about unit size."""
 
-    origin: Array
-    unit: float
+    origin: Array = attrs.field(kw_only=True)
+    unit: float = attrs.field(kw_only=True)
 
     @property
     def spare(self) -> int:
