@@ -1,6 +1,7 @@
 """What a player may need of a game. A player lists its `needs`, and is refused in their words."""
 
-from .comparators import Simplex
+from .comparators import Domain, Simplex
+from .comparators.classes.domains import is_one_of
 from .rules.game import Game
 from .rules.players import Need
 
@@ -21,9 +22,9 @@ __all__ = [
 ]
 
 
-def plays_on(game: Game, *kinds: type) -> bool:
-    """Whether the actions fill a domain of one of these kinds. A subclass may be another set, so types are exact."""
-    return type(game.domain) in kinds and game.action_space.is_convex
+def plays_on(game: Game, *kinds: type[Domain]) -> bool:
+    """Whether the actions fill a domain of one of these kinds."""
+    return is_one_of(game.domain, *kinds) and game.action_space.is_convex
 
 
 NUMBERS = Need("to predict numbers", lambda game: game.forecasting)

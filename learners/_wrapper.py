@@ -14,6 +14,7 @@ import numpy as np
 
 from arena.auditor import bound_on, class_of, formula_of, known_bound, unmet
 from arena.comparators import Blocks, Comparator, Finite, Holder, LinearClass, Product, Ridge, Simplex
+from arena.comparators.classes.domains import is_one_of
 from arena.engine import LiveLearner
 from arena.errors import InputError
 from arena.kernels import Array
@@ -168,7 +169,7 @@ def _can_pad(game: Game, against: object) -> bool:
     if game.forecasting:
         return game.loss.never_negative and game.slope_range[0] < 0 < game.slope_range[1]
     # If the class is all the actions, the best of them does as well as the learner on some outcome seen before.
-    outcomes, simplices = game.outcome_space, type(game.domain) in (Simplex, Product)
+    outcomes, simplices = game.outcome_space, is_one_of(game.domain, Simplex, Product)
     has_idle_move = game.linear and ((simplices and outcomes.is_box) or outcomes.contains(np.zeros(outcomes.size)))
     return has_idle_move or against == game.domain
 

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from arena.comparators import Bregman, Domain, Family, Free, MirrorMap, Simplex
+from arena.comparators.classes.domains import is_one_of
 from arena.comparators.penalties.mirrors import dual_exponent, gradient_is_right
 from arena.errors import CannotPlay, InputError
 from arena.kernels import Array
@@ -71,7 +72,7 @@ class Mirror(Learner):
         self.weights[:] = self.map.inverse(self.theta.copy())
 
     def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        free, finite = type(self.region) is Free, math.inf > self.R
+        free, finite = is_one_of(self.region, Free), math.inf > self.R
         yield Guarantee(
             "unit ℓ1 ball" if free else "bounded gradients",
             self.R / self.eta + self.eta * self.G * self.G * game.rounds / (2 * self.strength),

@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from arena.comparators import Domain, Family, Free, Simplex, SquaredNorm
+from arena.comparators.classes.domains import is_one_of
 from arena.comparators.penalties.projections import lower_to_simplex
 from arena.errors import CannotPlay, InputError
 from arena.kernels import Array, add, compiled, power_map
@@ -48,7 +49,7 @@ class PNorm(Learner):
         self.experts = experts = experts_of(game, self.family)
         self.region = domain_of(experts, self.domain, Free())
         self.free = isinstance(self.region, Free)
-        if type(self.region) not in (Free, Simplex):
+        if not is_one_of(self.region, Free, Simplex):
             raise CannotPlay("it needs the free domain or the simplex; osd takes any")
         self.q = max(2.0, 2 * log(experts.size)) if self.p is None else self.p / (self.p - 1)
         self.p = self.q / (self.q - 1)

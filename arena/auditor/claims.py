@@ -20,6 +20,7 @@ from ..comparators import (
     Simplex,
     Sparse,
 )
+from ..comparators.classes.domains import is_one_of
 from ..errors import InputError, PlayerError
 from ..kernels import Array, row_norms
 from ..regrets import External, Regret
@@ -166,11 +167,11 @@ def term_in_u(term: Variable, member: Comparator, moves: Transcript, origin: "Or
 
 
 def has_closed_form(term: Variable, against: ComparatorClass, game: Game) -> bool:
-    """Whether the lowest member at each level of a term is known. A subclass may be another set, so types are exact."""
+    """Whether the lowest member at each level of a term is known."""
     if term == "kl(u)":
-        return type(against) in (Simplex, Product)
+        return is_one_of(against, Simplex, Product)
     if isinstance(against, Free):
-        return type(against) is Free and name_of(term) == "norm(u)"
+        return is_one_of(against, Free) and name_of(term) == "norm(u)"
     return isinstance(against, Domain) and term == ("norm(u)", 2.0) and against.projects_exactly(against.size(game))
 
 

@@ -279,3 +279,14 @@ def test_the_copies_chances_of_failing_add_up():
 
     assert headline("doubling(exp3_ix)").with_probability == pytest.approx(0.97)  # epochs of 1, 2 and 4 rounds
     assert not all(headline("doubling(exp3_ix(delta=0.5))").hypotheses.values())
+
+
+@pytest.mark.parametrize("learner", ["eg", "pnorm", "multi_eg"])
+def test_a_subclass_that_leaves_the_set_as_it_is_is_still_that_set(learner):
+    class Named(comparators.Simplex):
+        def name(self, point):
+            return "a mix of ours"
+
+    games = (arena.game("convex(d=3)", domain=domain) for domain in (Named(), comparators.Simplex()))
+    ours, built_in = (arena.play(game, learner, "random", rounds=20) for game in games)
+    assert (ours.verdict, ours.regret) == ("holds", pytest.approx(built_in.regret))

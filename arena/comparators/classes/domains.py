@@ -22,6 +22,7 @@ from ..solvers.local import search_locally
 from ..solvers.vectors import forecasts, has_gram, minimise, mixing
 
 SLACK = 1e-9  # how far outside its domain rounding may leave a point
+_WHAT_MAKES_A_SET = ("contains", "project", "lowest")
 
 
 @attrs.frozen(slots=False)
@@ -51,6 +52,15 @@ class Domain(ConvexSet):
     def search(self, game: Setting, x: Array, y: Array, threshold: float | None) -> tuple[Array, float]:
         """A member, and a lower bound on every member's loss."""
         return minimise(Objective.of(self, game, x, y), self, threshold)
+
+
+def is_one_of(domain: object, *kinds: type[Domain]) -> bool:
+    """Like `isinstance`, but a subclass with its own `contains`, `project` or `lowest` is another set."""
+    own = type(domain)
+    return any(
+        issubclass(own, kind) and all(getattr(own, name) is getattr(kind, name) for name in _WHAT_MAKES_A_SET)
+        for kind in kinds
+    )
 
 
 def _reach_in_simplex(start: Array) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import CannotPlay
 from ...kernels import Array, norm
-from ..classes.domains import Ball, Domain, Simplex
+from ..classes.domains import Ball, Domain, Simplex, is_one_of
 from ..classes.free import Free
 from .standard import Penalty, rounding_in
 
@@ -41,9 +41,9 @@ class MirrorMap:
 
         On the simplex, this one is right if ψ is a sum over the coordinates, or a squared p-norm.
         """
-        if type(domain) is Free:  # a subclass may be another set
+        if is_one_of(domain, Free):
             return theta
-        if type(domain) is not Simplex:
+        if not is_one_of(domain, Simplex):
             raise CannotPlay(f"off the simplex and the free domain, {type(self).__name__} needs project(theta, domain)")
         from scipy.optimize import brentq
 
@@ -66,8 +66,8 @@ class MirrorMap:
 
 
 def _corners(domain: Domain, d: int) -> Iterator[Array]:
-    is_diamond = type(domain) is Ball and domain.norm == 1
-    if (is_diamond or type(domain) is Simplex) and d <= _MOST_CORNERS:
+    is_diamond = isinstance(domain, Ball) and domain.norm == 1
+    if is_one_of(domain, Ball if is_diamond else Simplex) and d <= _MOST_CORNERS:
         for sign in (-1.0, 1.0) if is_diamond else (-1.0,):
             yield from (domain.lowest(sign * (np.arange(d) == k)) for k in range(d))
 

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import InputError
 from ...kernels import Array, kernel, norm, power_map, row_norms, soft_minima, softmin
 from ...kernels.jit import is_compiled
-from ..classes.domains import Domain, Product, Simplex
+from ..classes.domains import Domain, Product, Simplex, is_one_of
 from ..classes.free import Free
 from ..rounding import EPS
 from .projections import lower_to_simplex
@@ -38,11 +38,6 @@ class Penalty:
         return np.array([self.value((np.arange(d) == k).astype(float), Simplex()) for k in range(d)])
 
 
-def _is_one_of(domain: Domain, *kinds: type[Domain]) -> bool:
-    """A subclass with its own projection is another set, which a closed form's minimiser may lie outside."""
-    return any(isinstance(domain, kind) and type(domain).project is kind.project for kind in kinds)
-
-
 def _numbers(values: Any) -> Any:
     return values if values is None or np.ndim(values) == 0 else tuple(np.asarray(values, float).tolist())
 
@@ -56,7 +51,7 @@ class Entropy(Penalty):
 
     def _parts(self, d: int, domain: Domain) -> list[tuple[slice, float, Array]]:
         """Each simplex's place, its rate, and ln(1 / prior) / rate."""
-        if not _is_one_of(domain, Simplex, Product):
+        if not is_one_of(domain, Simplex, Product):
             raise InputError("the entropy penalty needs the simplex or a product of simplices")
         edges = domain.edges if isinstance(domain, Product) else (0, d)
         prior = np.ones(d) if self.prior is None else np.array(self.prior)
@@ -149,7 +144,7 @@ class SquaredNorm(Penalty):
         return start, theta, square / 2 + rounding_in(square, d)
 
     def _check(self, domain: Domain) -> None:
-        if not _is_one_of(domain, Free, Simplex):
+        if not is_one_of(domain, Free, Simplex):
             raise InputError("the squared p-norm penalty needs the free domain or the simplex, unless p = 2")
 
     def _nearest(self, totals: Array, domain: Domain) -> Array:
