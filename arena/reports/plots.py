@@ -79,6 +79,10 @@ def _draw(axes: Any, chart: Chart, title: str) -> None:
         axes.plot(line.x, line.y, f"{style}-r" if line.bound else style, label=printable(label))
     if chart.logarithmic:
         axes.set(xscale="log", ylim=(0, None))  # unlike a page, a plot has no table to show a height of 0
+        # Matplotlib's own labels on this scale are mathematics, which is turned off so that users' text stays text.
+        ticks = sorted({x for line in chart.lines for x in line.x})
+        axes.set_xticks(ticks, [f"{x:,.0f}" for x in ticks])
+        axes.minorticks_off()
     else:
         axes.locator_params(axis="x", integer=True)
     axes.set_title(printable(title), fontsize="medium", wrap=True)

@@ -2,6 +2,8 @@ import pytest
 
 import arena
 from arena.cli import main
+from arena.reports.charts import Chart, Line
+from arena.reports.plots import save_chart
 
 
 @pytest.mark.parametrize("claim, label", [(20, "bound (claim)"), (1e6, "bound (claim), off the scale at 1e+06")])
@@ -25,3 +27,10 @@ def test_a_plot_is_an_image_in_a_notebook():
 def test_a_command_plots_the_chart_of_its_page(tmp_path, command, words):
     assert main([*command.split(), "--plot", str(tmp_path / "a.svg"), "--html", str(tmp_path / "a.html")]) == 0
     assert words in (tmp_path / "a.svg").read_text("utf-8") and words in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_a_logarithmic_axis_is_labelled_with_its_horizons(tmp_path):
+    chart = Chart("C", "horizon T", [Line("ftl", [10, 30, 1000], [1.0, 2.0, 3.0])], logarithmic=True)
+    save_chart(chart, tmp_path / "fit.svg")
+    drawn = (tmp_path / "fit.svg").read_text()
+    assert "1,000" in drawn and "mathdefault" not in drawn
