@@ -33,13 +33,12 @@ def copy_of(player: T, memo: Memo | None = None) -> T:
     twin = copy.deepcopy(player, first)
     owned = first.keys() - {key for key, each in memo.items() if id(each) == key}
     parts = _parts(player, first.keys() - memo.keys())
-    views = shared_memory(parts)
+    views = new_views(parts)
     callables = [each for each in _callables(parts) if _reads(each, owned)]
     if not (views or callables):
         memo.update(first)
         return twin
-    for base, arrays in views:
-        _copy_views(base, arrays, memo)
+    memo.update({key: np.ndarray(*arguments) for key, arguments in views.items()})
     functions = [each for each in callables if isinstance(each, FunctionType)]
     for each in functions:
         memo[id(each)] = _with_new_cells(each, owned, memo)
@@ -60,23 +59,23 @@ def _parts(player: Any, copied: set[int]) -> list[Any]:
     return list(found.values())
 
 
-def shared_memory(parts: list[Any]) -> list[tuple[Any, list[Any]]]:
-    """Each array whose memory several parts share, with those parts."""
+def new_views(parts: list[Any]) -> dict[int, Any]:
+    """For each array that shares memory with another, by id: `np.ndarray`'s arguments for it in a copy of that."""
     sharing = collections.defaultdict(list)
     for each in parts:
         if type(each) is np.ndarray and each.size and not each.dtype.hasobject:
             sharing[id(_base(each))].append(each)
-    return [(_base(arrays[0]), arrays) for arrays in sharing.values() if len(arrays) > 1]
+    views = {}
+    for arrays in (arrays for arrays in sharing.values() if len(arrays) > 1):
+        base = _base(arrays[0])
+        memory = base.ravel("K").copy()
+        for each in arrays:
+            views[id(each)] = each.shape, each.dtype, memory, each.ctypes.data - base.ctypes.data, each.strides
+    return views
 
 
 def _base(array: Any) -> Any:
     return array.base if isinstance(array.base, np.ndarray) and array.base.flags.forc else array
-
-
-def _copy_views(base: Any, arrays: list[Any], memo: Memo) -> None:
-    memory = base.ravel("K").copy()
-    for each in arrays:
-        memo[id(each)] = np.ndarray(each.shape, each.dtype, memory, each.ctypes.data - base.ctypes.data, each.strides)
 
 
 def _callables(things: Iterable[Any], seen: set[int] | None = None) -> Iterator[Any]:

@@ -11,19 +11,14 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..rules.copying import shared_memory
+from ..rules.copying import new_views
 
 
 def pickled(thing: Any) -> bytes:
     """It takes a first pass to learn which arrays share their memory."""
     first = _Pickler({})
     first.dump(thing)
-    recipes = {}
-    for base, arrays in shared_memory(first.arrays):
-        memory = base.ravel("K").copy()
-        for each in arrays:
-            offset = each.ctypes.data - base.ctypes.data
-            recipes[id(each)] = np.ndarray, (each.shape, each.dtype, memory, offset, each.strides)
+    recipes = {key: (np.ndarray, arguments) for key, arguments in new_views(first.arrays).items()}
     if not recipes:
         return first.output.getvalue()
     second = _Pickler(recipes)
