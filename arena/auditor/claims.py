@@ -84,6 +84,10 @@ class Claim:
         return is_stated or any(term.each_round for term in self.bound.terms)
 
     @property
+    def is_external(self) -> bool:
+        return self.measure.has_fixed_members
+
+    @property
     def varies_with_u(self) -> bool:
         return bool(self.bound.in_u) or "length" in self.bound.variables
 

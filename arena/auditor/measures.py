@@ -66,6 +66,10 @@ def measure_of(guarantee: Guarantee, game: Game) -> Measure:
     return EXTERNAL if game.regret.is_external else NOTION
 
 
+def claim_of(guarantee: Guarantee, game: Game) -> Claim:
+    return Claim.of(guarantee, game, measure_of(guarantee, game))
+
+
 def check_for(guarantee: Guarantee, game: Game, certify: bool) -> Check:
     """Here a guarantee becomes a claim."""
     measure = measure_of(guarantee, game)

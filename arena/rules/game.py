@@ -211,6 +211,11 @@ class Game:
     @property
     def spread(self) -> float:
         """A bound on one round's regret, for predictions in the range or the domain."""
+        return self.action_spread
+
+    @property
+    def action_spread(self) -> float:
+        """The most by which the losses of two predictions in the range, or in the domain, differ."""
         if self.forecasting:
             return float(self.loss.spread(self.low, self.high))
         return self.domain.spread(self.dimension, *self.slope_range)

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..auditor.claims import Claim
-from ..auditor.hindsight import Hindsight
-from ..auditor.measures import check_for
+from ..auditor import Claim, Hindsight, claim_of
 from ..kernels import Array
 from ..kernels.packing import is_compiled
 from ..rules import Guarantee, Lemma, Transcript
@@ -106,7 +104,7 @@ class Ascent:
         stated = [each.guarantee for each in sorted(audits, key=lambda each: -(each.closeness or 0))]
         stated = [Guarantee(NO_BOUND, 1.0, claimed=True)] if goals == [NO_BOUND] else stated
         game = result.transcript.game
-        claims = [check_for(each, game, certify=False).claim for each in stated if each and not isinstance(each, Lemma)]
+        claims = [claim_of(each, game) for each in stated if each and not isinstance(each, Lemma)]
         hindsight = Hindsight(result.transcript.copy())
         return result.transcript, [each.settled(hindsight) if each.guarantee.measures else each for each in claims]
 

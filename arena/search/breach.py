@@ -9,13 +9,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from ..auditor import Claim, nearness, one_round, origin_of, penalty_factor
 from ..auditor.arithmetic import on_arrays_of
-from ..auditor.by_sides import nearness
-from ..auditor.checks import one_round
-from ..auditor.claims import Claim
 from ..auditor.formula import Inequality
-from ..auditor.guarantees import origin_of
-from ..auditor.linear_terms import penalty_factor
 from ..auditor.measured import Measured
 from ..auditor.terms import Distance, Function, Reading, Term
 from ..comparators import Comparator, Domain, Finite, Polytope, Ridge
@@ -116,7 +112,7 @@ class Breach:
         self.is_listed = is_exactly(against, Finite, Vertices)
         self.has_cuts = bool(game.regret.terms)
         self.is_held = game.regret.is_external and self.vectors is None
-        self.has_penalty = bool(claim.bound.in_u and claim.measure.has_fixed_members and penalty_factor(claim))
+        self.has_penalty = bool(claim.bound.in_u and claim.is_external and penalty_factor(claim))
         is_solved = claim.tangents and (self.has_penalty or (against.is_bounded and not claim.bound.in_u))
         self.has_u = game.regret.is_external and not (self.is_held or self.is_listed or is_solved)
         if self.vectors is None and (self.has_cuts or any(isinstance(term, Distance) for term in claim.bound.terms)):

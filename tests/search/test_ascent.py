@@ -9,8 +9,7 @@ import pytest
 import smooth
 
 import arena
-from arena.auditor.checks import one_round
-from arena.auditor.measures import check_for
+from arena.auditor import claim_of, one_round
 from arena.comparators import Finite, Polytope
 from arena.search import ascent
 from arena.search.breach import Breach, projection
@@ -31,7 +30,7 @@ def breach_of(game, learner, claim):
     """A random game, with the breach of the claim in it as a function of its moves."""
     result = arena.play(game, learner, "random", claim=claim, rounds=12, keep=True)
     moves = result.transcript
-    breach = Breach(trace(learner(), moves.game), check_for(result.audits[0].guarantee, moves.game, False).claim, moves)
+    breach = Breach(trace(learner(), moves.game), claim_of(result.audits[0].guarantee, moves.game), moves)
     return result, breach, breach.games(moves.x, moves.outcomes, Dice(0))
 
 
