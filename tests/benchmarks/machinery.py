@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from speed import SIZES, row, seconds
+from timing import row, seconds
 
 import arena
 from arena.kernels import softmin
@@ -57,7 +57,7 @@ class ScalarLoops(Ours):
 
 def numerics():
     row("d", "µs a round with `softmin`", "with NumPy's calls, compiled", "with scalar loops and `math.exp`")
-    for d in SIZES:
+    for d in (10, 100, 1000):
         rounds = 4 * 10**6 // (d + 10)
         play = partial(arena.play, f"convex(d={d})", adversary="contrarian", rounds=rounds, claim="2*T")
         row(d, *(1e6 / rounds * seconds(*(partial(play, each) for each in (Ours, NumPyCalls, ScalarLoops)))).tolist())

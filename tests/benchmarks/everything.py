@@ -1,0 +1,265 @@
+"""Times every command, Python call and built-in learner, and prints the tables of docs/performance.md.
+
+    python tests/benchmarks/everything.py [WORD ...]
+
+With words, it runs only the jobs whose table or name has one of them. Each job starts in a new process with an empty
+cache, and runs at three sizes, each ten times the last. At the end come the jobs that miss a target, or that grow
+faster than they need to. To time something else, add a `Job` to a table.
+"""
+
+import functools
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import plain_loops
+from timing import Job, figure, flags, measure, plain, ratios, row, seconds
+
+import arena
+
+# What the jobs do
+
+
+def playing(game, learner, adversary="random", **options):
+    def work(rounds):
+        result = arena.play(game, learner, adversary, rounds=rounds, **options)
+        assert result.error is None, result.error
+
+    return work
+
+
+class PlainContrarian(arena.Adversary):
+    def context(self, view):
+        return view.rng.uniform(-1, 1, 10)
+
+    def outcome(self, view):
+        return -1.0 if view.prediction > 0 else 1.0
+
+
+def streaming(rounds):
+    learner = arena.live("experts(d=10)", "mlpoly")
+    for x in np.random.default_rng(0).uniform(-1, 1, (rounds, 10)):
+        learner.update(x, -1.0 if learner.predict(x) > 0 else 1.0)
+    return learner
+
+
+def scenario(games, rounds=1000):
+    return {"game": "experts(d=10)", "rounds": rounds, "seeds": games, "learners": "ewa", "adversaries": "contrarian"}
+
+
+def tournament(games):
+    with tempfile.TemporaryDirectory() as out:
+        assert arena.tournament(scenario(games), out=out, workers=1).verdicts == {"holds": games}
+
+
+def replaying(learner, **options):
+    return lambda rows: arena.replay("experts", f"{rows}.csv", learners=learner, **options)
+
+
+# The files that they read
+
+
+def write_table(rows, experts=3, dated=False, rows_in_a_series=None):
+    import polars as pl
+
+    names = [*(f"model {k}" for k in range(experts)), "y"]
+    table = pl.DataFrame(np.random.default_rng(0).random((rows, experts + 1)), names, orient="row")
+    steps = np.arange(rows) % (rows_in_a_series or rows)
+    if dated:
+        table = table.with_columns(date=np.datetime64("2000-01-01", "ms") + steps * np.timedelta64(15, "m"))
+    if rows_in_a_series:
+        table = table.with_columns(site=pl.format("site {}", pl.int_range(rows) // rows_in_a_series))
+    table.write_csv(f"{rows}.csv", float_precision=6, datetime_format="%Y-%m-%d %H:%M:%S")
+
+
+def write_transcript(rounds):
+    arena.play("experts(d=10)", "ewa", "contrarian", rounds=rounds, keep=True).save(f"{rounds}.npz")
+
+
+def write_results(games):
+    arena.tournament(scenario(games, rounds=10), out=f"results-{games}", workers=1)
+
+
+def write_scenario(games):
+    Path(f"{games}.toml").write_text("".join(f"{key} = {value!r}\n" for key, value in scenario(games).items()))
+
+
+def write_learner(size):
+    if not Path("mine.py").exists():
+        arena.new("learner", "mine")
+
+
+def write_proof(_):
+    arena.prove("experts(d=any)", "ewa", rounds="all").save("ewa.tex")
+
+
+# Baselines
+
+
+def loadtxt(experts=3):
+    def baseline(rows):
+        read = functools.partial(np.loadtxt, f"{rows}.csv", delimiter=",", skiprows=1, usecols=range(experts + 1))
+        return seconds(read, repeats=3)[0]
+
+    return baseline
+
+
+def start_of_numpy(_):
+    return seconds(lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True), repeats=2)[0]
+
+
+def script(loop):
+    """A script must start Python and NumPy before its loop."""
+    return lambda size: start_of_numpy(size) + loop(size)
+
+
+# The tables
+
+
+def long_games():
+    for learner, game in {"ewa": "experts(d={})", "eg": "convex(d={})", "pnorm": "convex(d={}, domain=free)"}.items():
+        for d, size, times_faster in ((10, 10_000, 60), (100, 3000, 17), (1000, 500, 3.5)):
+            work, baseline = playing(game.format(d), learner, "contrarian"), plain(getattr(plain_loops, learner), d)
+            yield Job(f"`{learner}`, d = {d}", work, size, baseline=baseline, warm_target=1 / times_faster, repeats=3)
+    yield Job("`chaining`", playing("regression", "chaining", "contrarian"), 5000, warm_target=1, keeps=400)
+    yield Job("a plain Python adversary", playing("experts(d=10)", "ewa", PlainContrarian), 500, warm_target=1)
+
+
+def python_calls():
+    yield Job("`play` with `eg`", playing("convex(d=10)", "eg"), 200, cold_target=4)
+    yield Job("`bold(eg)` under a delay", playing("convex(d=10, delay=5)", "bold(eg)"), 200, cold_target=8)
+    yield Job("`swap(eg)`, d = 8", playing("choice(d=8)", "swap(eg)"), 200, cold_target=12)
+    yield Job("`strongly_adaptive(eg)`, d = 4", playing("choice(d=4)", "strongly_adaptive(eg)"), 200, cold_target=20)
+    yield Job("`live` with `mlpoly`", streaming, 200, cold_target=4, keeps=400)
+    yield Job("`resume`", lambda n: arena.resume(f"{n}.json"), 100, prepare=lambda n: streaming(n).save(f"{n}.json"))
+    yield Job("`audit`", lambda n: arena.audit(f"{n}.npz"), 400, prepare=write_transcript, keeps=600)
+    yield Job("`plot`", lambda n: arena.plot(arena.audit(f"{n}.npz"), "plot.png"), 400, prepare=write_transcript)
+    yield Job("`tournament`", tournament, 100, "games", plain(rounds_each=1000), warm_target=0.1)
+    yield Job("`report`", lambda n: arena.report(f"results-{n}"), 30, "games", plain(rounds_each=10), write_results)
+    games = {"unit": "games", "baseline": plain(rounds_each=100)}
+    yield Job("`stress`", lambda n: arena.stress("experts", "ewa", rounds=100, examples=n), 5, **games)
+    fit = {"claim": "C*sqrt(T)", "rounds": 100}
+    yield Job("`fit`", lambda n: arena.fit("choice(d=2)", "eg", examples=n, **fit), 5, **games)
+    yield Job("`prove`, one horizon", lambda _: arena.prove("choice(d=2)", "eg", rounds=6), baseline=start_of_numpy)
+    yield Job("`check`", lambda _: arena.check("ewa"), baseline=start_of_numpy)
+    yield Job("`catalogue`, `show`", lambda _: (arena.catalogue(), arena.show("ewa")), baseline=start_of_numpy)
+
+
+def replays():
+    for name, learner, experts, dated in (
+        ("3 experts", "ewa", 3, False),
+        ("3 experts and dates", "mlpoly", 3, True),
+        ("10 experts", "mlpoly", 10, False),
+    ):
+        prepare = functools.partial(write_table, experts=experts, dated=dated)
+        limits = {"warm_target": 8, "repeats": 2, "keeps": 200 * (experts + 2)}
+        yield Job(f"{name}, `{learner}`", replaying(learner), 6000, "rows", loadtxt(experts), prepare, **limits)
+    prepare = functools.partial(write_table, dated=True, rows_in_a_series=500)
+    work = replaying("mlpoly", series="site")
+    yield Job("series of 500 rows", work, 1000, "rows", loadtxt(), prepare, keeps=1000)
+    work = replaying("mlpoly", block=24)
+    yield Job("outcomes in blocks of 24", work, 1000, "rows", loadtxt(), write_table, keeps=1000)
+
+
+def commands():
+    def job(name, line, size=0, unit="rounds", loop=None, **options):
+        return Job(f"`{name}`", line, size, unit, script(loop or plain()), **options)
+
+    yield job("--help", "--help", warm_target=4)
+    yield job("list", "list")
+    yield job("show", "show ewa")
+    yield job("new", "new learner mine")
+    yield job("check", "check mine.py", prepare=write_learner)
+    yield job("tour", "tour")
+    yield job("play", "play experts ewa contrarian --rounds {n}", 100, warm_target=20)
+    yield job("audit", "audit {n}.npz", 400, prepare=write_transcript, keeps=600)
+    yield job("replay", "replay experts {n}.csv", 100, "rows", prepare=write_table, keeps=1000)
+    search = {"unit": "games", "loop": plain(rounds_each=100), "prepare": write_learner}
+    yield job("stress", "stress experts mine.py --claim T*4 --rounds 100 --examples {n}", 2, **search)
+    yield job("fit", "fit experts mine.py --claim C*T --rounds 100 --examples {n}", 2, **search)
+    yield job("prove", "prove 'experts(d=any)' ewa --rounds all")
+    yield job("verify", "verify ewa.certificate.json", prepare=write_proof)
+    games = {"unit": "games", "loop": plain(rounds_each=1000), "prepare": write_scenario}
+    yield job("tournament", "tournament {n}.toml --workers 1 --out {fresh}", 10, **games)
+    yield job(
+        "report", "report results-{n} --html page.html", 30, "games", plain(rounds_each=10), prepare=write_results
+    )
+
+
+# Each learner plays `random` in the plainest game that it can, unless it is given more here.
+LEARNERS = {
+    "bold": {"spec": "bold(eg)"},
+    "doubling": {"spec": "doubling(eg)"},
+    "strongly_adaptive": {"spec": "strongly_adaptive(eg)", "size": 20},
+    "swap": {"spec": "swap(eg)", "size": 20},
+    "additive_vaw": {"size": 10, "power": 3, "keeps": 50_000},
+    "kernel_vaw": {"size": 10, "power": 3, "keeps": 50_000},
+    "optax": {"spec": "optax(adam, learning_rate=0.1)", "size": 20},
+    "torch": {"spec": "torch(Adam, lr=0.1)", "size": 20},
+    "mirror": {"spec": f"mirror({Path(__file__).resolve()}:Entropy)", "game": "convex", "size": 20},
+}
+
+
+class Entropy(arena.MirrorMap):
+    def value(self, w):
+        return np.sum(w * np.log(np.maximum(w, 1e-300)))
+
+    def gradient(self, w):
+        return 1 + np.log(w)
+
+    def inverse(self, theta):
+        return np.exp(theta - 1)
+
+
+@functools.cache
+def plainest_game(spec):
+    from arena.plugins.settings import plainest_games
+    from arena.specs import build
+
+    return next(plainest_games(build("learner", spec), 100))
+
+
+def learners():
+    def job(name, spec=None, game=None, size=50, **options):
+        spec = spec or name
+        return Job(f"`{name}`", lambda n: playing(game or plainest_game(spec), spec)(n), size, **options)
+
+    for path in sorted(Path(__file__).parents[2].glob("learners/[!_]*.py")):
+        yield job(path.stem, **LEARNERS.get(path.stem, {}))
+
+
+TABLES = {
+    "Long games": long_games,
+    "Python calls": python_calls,
+    "Replays": replays,
+    "Commands": commands,
+    "Learners": learners,
+}
+HEADINGS = ["job", "largest size", "cold, s", "warm, s", "baseline, s", "cold ratio", "warm ratio", "peak MB"]
+
+
+def main(words):
+    findings = []
+    for title, table in TABLES.items():
+        jobs = [job for job in table() if not words or any(w.lower() in f"{title} {job.name}".lower() for w in words)]
+        if jobs:
+            print(f"\n## {title}\n")
+            row(*HEADINGS)
+            row(*("---" for _ in HEADINGS))
+        for job in jobs:
+            try:
+                timings = measure(job)
+            except Exception as error:  # such as a learner whose library isn't installed
+                findings.append(f"{job.name} didn't run: {error!r}")
+                continue
+            size, last = f"{job.sizes[-1]:,} {job.unit}" if job.size else "", timings[-1]
+            cold, warm = (", ".join(figure(getattr(each, run)) for each in timings) for run in ("cold", "warm"))
+            row(job.name, size, cold, warm, last.baseline, *ratios(timings), last.megabytes)
+            findings += [f"{job.name}: {flag}" for flag in flags(job, timings)]
+    print("", *findings, sep="\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
