@@ -6,14 +6,21 @@ from typing import Any
 import attrs
 import numpy as np
 
+from arena.comparators import Holder
 from arena.errors import InputError
 from arena.kernels import Array, clip, compiled, softmin
-from arena.needs import BOX_OUTCOMES, EXPERTS, GRADIENTS, Need
+from arena.needs import BOX_OUTCOMES, EXPERTS, FEATURES, GRADIENTS, Need
 from arena.rules import Adversary, Game, View
 
 WHOLE_CUBE = Need(
     "to be free to show any point of [0, 1]^d", lambda game: game.context_space.is_box and game.x_range == (0, 1)
 )
+ON_THE_CUBE = (FEATURES, WHOLE_CUBE, BOX_OUTCOMES, GRADIENTS)
+
+
+def holder_class(game: Game) -> Holder:
+    """The functions that an attack on the cube is scaled to."""
+    return next((each for each in (game.parts.comparators, game.against) if isinstance(each, Holder)), Holder())
 
 
 def within(name: str, value: float, least: float, most: float) -> float:

@@ -1,43 +1,49 @@
-"""Value iteration, for a bound that is known before play. It can solve games of thousands of rounds."""
+"""The positions of a small game, each explored once, and the costliest ways through them."""
 
 import math
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from arena.comparators import Finite, Simplex
 from arena.errors import CannotPlay
-from arena.forms import is_exactly
-from arena.kernels import Array, kernel
+from arena.kernels import Array, Indices, kernel
 from arena.rules import Fork
 
-from ._moves import Moves, Play, TooLarge, in_units
+from ._moves import Branch, Moves, TooLarge, in_units
 
 MAX_CHOICES = 2**28  # states, summed over the rounds in which they can be met; each takes a byte
-
-Indices = NDArray[np.int64]
 
 
 class NotStationary(Exception):
     """The learner looked at the round's number, so states from different rounds can't be merged."""
 
 
-class Graph:
-    """A state is a learner's and the comparators' totals. Each is expanded once, in the order of first meeting.
+class Play(NamedTuple):
+    """The number of each round's move, the learner's loss in each, and the most that the regret exceeds a bound by."""
 
-    Against experts only the differences of the totals matter, so an edge pays for any rise in the least of them.
+    moves: Indices
+    losses: Array
+    excess: float
+
+
+class Graph:
+    """A state is a learner's, and the total of the moves' `rows`. Each is expanded once, in the order of first meeting.
+
+    With no rows, no two games share a state. If only the differences of the totals matter, they are `relative`, and an
+    edge pays for any rise in the least of them.
     """
 
-    def __init__(self, moves: Moves, against: Any, rows: Array, limit: int, stationary: bool) -> None:
-        self.moves, self.against, self.limit, self.stationary = moves, against, limit, stationary
-        self.rows, self.unit = in_units(rows)
-        self.rounds, self.relative = moves.game.rounds, is_exactly(against, Finite, Simplex)
+    def __init__(
+        self, moves: Moves, rows: Array | None, limit: int, relative: bool = False, stationary: bool = False
+    ) -> None:
+        self.moves, self.limit, self.relative, self.stationary = moves, limit, relative, stationary
+        self.rounds, self.merges = moves.game.rounds, rows is not None
+        self.rows, self.unit = in_units(np.zeros((len(moves), 1)) if rows is None else rows)
         self.states: dict[Hashable, int] = {}
-        self.totals = [np.zeros(rows.shape[1], object)]
+        self.totals = [np.zeros(self.rows.shape[1], object)]
         self.successors: list[int] = []
-        self.losses: list[float] = []
+        self.branches: list[Branch] = []
         self.rises: list[Array] = []
 
     def explore(self, learner: Fork, prediction: Any) -> "Graph":
@@ -58,26 +64,39 @@ class Graph:
         rises = totals.min(axis=1) if self.relative else np.zeros(len(totals), object)
         totals -= rises[:, None]
         self.rises.append((rises / self.unit).astype(float))
-        branches = self.moves.branches(learner, prediction, is_last)
-        for after, (_, _, loss, child) in zip(totals, branches, strict=True):
+        for after, (branch, child) in zip(totals, self.moves.branches(learner, prediction, is_last), strict=True):
             if self.stationary and not child.stationary:
                 raise NotStationary
-            key = (tuple(after), None if is_last else child.fingerprint(), None if self.stationary else t)
+            key: Hashable = len(self.successors)
+            if self.merges:
+                key = tuple(after), None if is_last else child.fingerprint(), None if self.stationary else t
             if key not in self.states:
                 self.states[key] = len(self.totals)
                 self.totals.append(after.copy())
                 yield child
             self.successors.append(self.states[key])
-            self.losses.append(loss)
+            self.branches.append(branch)
 
-    def worst_play(self, bounds: Array) -> Play:
-        """`bounds` has the bound after each round, or infinity where there is none."""
+    def costliest(self) -> list[tuple[Branch, ...]]:
+        """For each round and each total, the game that costs the learner most. The graph must not be `stationary`."""
+        arrivals: dict[int, tuple[float, tuple[Branch, ...]]] = {0: (0.0, ())}
+        for edge, (state, branch) in enumerate(zip(self.successors, self.branches, strict=True)):
+            loss, game = arrivals[edge // len(self.moves)]
+            if state not in arrivals or loss + branch.loss > arrivals[state][0]:
+                arrivals[state] = loss + branch.loss, (*game, branch)
+        games: dict[Hashable, tuple[Branch, ...]] = {}
+        for state, (_, game) in sorted(arrivals.items(), key=lambda item: -item[1][0]):
+            games.setdefault((len(game), *self.totals[state]) if self.merges else state, game)
+        return [game for game in games.values() if game]
+
+    def worst_play(self, against: Any, bounds: Array) -> Play:
+        """By value iteration, which can solve thousands of rounds. `bounds` has each round's bound, or infinity."""
         successors = np.reshape(self.successors, (-1, len(self.moves)))
-        losses, totals = np.reshape(self.losses, successors.shape), (np.array(self.totals) / self.unit).astype(float)
-        spans = _spans(successors, self.rounds)
+        losses = np.reshape([branch.loss for branch in self.branches], successors.shape)
+        spans, totals = _spans(successors, self.rounds), (np.array(self.totals) / self.unit).astype(float)
         if (choices := int(np.diff(spans[:-1]).sum())) > MAX_CHOICES:
             raise CannotPlay(f"it would weigh {choices:,} choices, and its limit is {MAX_CHOICES:,}: play fewer rounds")
-        least = np.zeros(len(totals)) if self.relative else self.against.least(totals)
+        least = np.zeros(len(totals)) if self.relative else against.least(totals)
         states, moves, excess = _longest_path(successors, losses - self.rises, least, bounds, spans, choices)
         return Play(moves, losses[states, moves], excess)
 

@@ -11,12 +11,11 @@ import numpy as np
 from arena.comparators import ComparatorClass, Finite, LinearClass
 from arena.errors import CannotPlay
 from arena.forms import is_exactly
-from arena.kernels import Array
+from arena.kernels import Array, Indices
 from arena.rules import Fork, Game
 from arena.spaces import Points, Space
 
 MAX_MOVES = 256  # in one round
-RANDOMISES = "the learner randomises, and no fixed play is the worst for such a learner"
 
 
 class TooLarge(CannotPlay):
@@ -26,12 +25,13 @@ class TooLarge(CannotPlay):
         )
 
 
-class Play(NamedTuple):
-    """The number of each round's move, the learner's loss in each, and the most that the regret exceeds a bound by."""
+class Branch(NamedTuple):
+    """One round: the number of its move, and what the learner did in it."""
 
-    moves: Any
-    losses: Array
-    excess: float
+    move: int
+    prediction: Any
+    weights: Array | None
+    loss: float
 
 
 class Moves:
@@ -66,11 +66,12 @@ class Moves:
         rows = against.losses(self.game, self.x, self.y) if isinstance(against, Finite) else None
         return rows if rows is not None and np.isfinite(rows).all() else None
 
-    def branches(self, learner: Fork, given: Any, is_last: bool) -> Iterator[tuple[Any, Any, float, Fork]]:
-        """For each move: the prediction, the weights, the loss and the learner after it. This uses up `learner`.
+    def branches(self, learner: Fork, given: Any, is_last: bool) -> Iterator[tuple[Branch, Fork]]:
+        """For each move, the round and the learner after it. This uses up `learner`.
 
         `given` is its prediction, if it has made one already. After the last round it isn't updated.
         """
+        numbers = itertools.count()
         for x, asked in zip(self.contexts, _copies(learner, len(self.contexts)), strict=True):
             prediction = asked.predict(x) if given is None else given
             losses, weights = self.game.losses(prediction, self.outcomes).tolist(), asked.weights
@@ -80,16 +81,15 @@ class Moves:
                 if not is_last:
                     child.update(x, y)
                 if randomised or child.randomised:
-                    raise CannotPlay(RANDOMISES)
-                yield prediction, weights, loss, child
+                    raise CannotPlay("the learner randomises, and no fixed play is the worst for such a learner")
+                yield Branch(next(numbers), prediction, weights, loss), child
 
-    def losses(self, learner: Fork, given: Any, moves: Any) -> Array:
-        """The learner's loss in each round of one play."""
-        predictions: list[Any] = []
+    def predictions(self, learner: Fork, given: Any, moves: Indices) -> Iterator[Any]:
+        """The learner's, in each round of one play."""
         for x, y in zip(self.x[moves], self.y[moves], strict=True):
-            predictions.append(learner.predict(x) if given is None or predictions else given)
+            yield learner.predict(x) if given is None else given
             learner.update(x, y)
-        return self.game.losses(np.array(predictions), self.y[moves])
+            given = None
 
 
 def in_units(rows: Array) -> tuple[Any, int]:

@@ -4,8 +4,8 @@ import attrs
 import numpy as np
 
 from arena.kernels import Array
+from arena.needs import Need
 from arena.rules import Adversary, Game, View
-from arena.rules.players import Need
 
 
 @attrs.define(slots=False)
@@ -22,11 +22,8 @@ class Ambush(Adversary):
     arm: int = attrs.field(default=1, metadata={"range": (1, 12)})  # counted round and round the arms
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.victim, self.excess, self.enough = (
-            (self.arm - 1) % game.y_size,
-            0.0,
-            self.patience * math.sqrt(game.rounds),
-        )
+        self.victim = (self.arm - 1) % game.y_size
+        self.excess, self.enough = 0.0, self.patience * math.sqrt(game.rounds)
 
     def outcome(self, view: View) -> Array:
         if view.t > 1 and self.excess < self.enough:

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from arena.errors import CannotPlay
-from arena.kernels import Array, compiled
+from arena.kernels import Array, compiled, draw_uniform, where
 from arena.needs import BOX_OUTCOMES, LINEAR, SIMPLEX
 from arena.rules import Adversary, Game, Transcript, View
 from arena.rules.measure import measure
@@ -43,6 +43,7 @@ class Bernoulli(Adversary):
         self.y = np.zeros(game.y_size)
 
     def outcome(self, view: View) -> Array:
-        for k in range(self.y.size):
-            self.y[k] = view.game.high if view.rng.random() < self.chances[k] else view.game.low
+        low, high = view.game.low, view.game.high
+        draw_uniform(view.rng, 0.0, 1.0, self.y)
+        self.y[:] = where(self.y < self.chances, high, low)
         return self.y

@@ -3,13 +3,11 @@ import math
 import attrs
 import numpy as np
 
-from arena.comparators import Holder
 from arena.kernels import Array, compiled
-from arena.needs import BOX_OUTCOMES, FEATURES, GRADIENTS
 from arena.rules import Adversary, Game, View
 from arena.rules.parameters import whole
 
-from ._costs import WHOLE_CUBE, within
+from ._costs import ON_THE_CUBE, holder_class, within
 
 MAX_DEPTH = 20
 
@@ -25,7 +23,7 @@ class Dyadic(Adversary):
     target. `lean` moves the target from the middle of the range to its top, where mixing over a grid costs most.
     """
 
-    needs = (FEATURES, WHOLE_CUBE, BOX_OUTCOMES, GRADIENTS)
+    needs = ON_THE_CUBE
 
     depth: int | None = attrs.field(default=None, metadata={"range": (1, 12)})
     height: float = attrs.field(default=0.15, metadata={"range": (0.0, 0.5)})
@@ -34,9 +32,7 @@ class Dyadic(Adversary):
     def start(self, game: Game, rng: np.random.Generator) -> None:
         usual = min(max(round(math.log2(game.rounds / 8)), 1), MAX_DEPTH)
         self.levels = 1 + (usual if self.depth is None else whole(self.depth, "depth", 1, MAX_DEPTH))
-        functions = next(
-            (each for each in (game.parts.comparators, game.against) if isinstance(each, Holder)), Holder()
-        )
+        functions = holder_class(game)
         widths = 0.5 ** (np.arange(self.levels) / game.dimension)
         room = np.minimum(functions.constant * widths**functions.smoothness, game.B)
         self.heights = within("height", self.height, 0, 1) * room / game.dimension
@@ -50,8 +46,7 @@ class Dyadic(Adversary):
 
     def context(self, view: View) -> Array:
         """The round's lowest bit chooses the first half, and so on, which keeps every level's visits even."""
-        for k in range(self.x.size):
-            self.x[k] = 0.5
+        self.x[:] = 0.5
         step = 0.5
         for level in range(1, self.levels):
             half, axis = (view.t - 1) >> (level - 1) & 1, (level - 1) % self.x.size

@@ -5,17 +5,16 @@ from typing import Any, ClassVar
 import attrs
 import numpy as np
 
-from arena.auditor import class_of, formula_of, known_bound, unmet
-from arena.comparators import ComparatorClass
+from arena.auditor import unmet
 from arena.errors import CannotPlay
 from arena.kernels import Array
 from arena.needs import Need
 from arena.rules import Adversary, Game, Guarantee, View
 from arena.rules.parameters import whole
 
-from . import _enumeration
-from ._graph import Graph, NotStationary
-from ._moves import MAX_MOVES, Moves, Play, TooLarge
+from ._graph import Play
+from ._moves import MAX_MOVES, Moves, TooLarge
+from ._solver import Solver
 
 TRIAL_ROUNDS = 32
 ROUNDING = 1e-9  # an excess this small, beside the learner's losses, breaks nothing
@@ -49,7 +48,6 @@ class Exact(Adversary):
         whole(self.limit, "limit", 1, 10**9)
         self.moves = self.grid(game)
         self.guarantees: list[Guarantee] = []
-        self.graphs: dict[ComparatorClass, Graph] = {}
         self.maximised, self.skipped = "regret", list[str]()
 
     def hear_guarantees(self, guarantees: Sequence[Guarantee]) -> None:
@@ -83,24 +81,21 @@ class Exact(Adversary):
             view.fork()
         except TypeError as error:
             raise CannotPlay(f"it works on copies, and the learner can't be copied: {error}") from None
-        # Two trials and a rehearsal catch what a fingerprint can't: chance or state from outside the learner.
+        # Two trials catch what a fingerprint can't: chance or state from outside the learner.
         trial = view.rng.integers(len(self.moves), size=min(view.game.rounds, TRIAL_ROUNDS))
-        first, second = (self.moves.losses(view.fork(), prediction, trial) for _ in range(2))
+        first, second = (list(self.moves.predictions(view.fork(), prediction, trial)) for _ in range(2))
         if not np.array_equal(first, second):
             raise CannotPlay("two copies of the learner played differently: it randomises, or they share state")
-        regret = Guarantee("regret", 0.0, regret=view.game.regret)
-        moves, losses, _ = self._breach(view, prediction) or self._worst(view, prediction, regret)
-        self.planned, self.tolerance = losses, 1e-12 * _size(losses)
-        rehearsed = self.moves.losses(view.fork(), prediction, moves)
-        if not np.allclose(rehearsed, losses, rtol=0, atol=self.tolerance):
-            raise CannotPlay("the learner didn't repeat itself: it randomises, or keeps state outside its attributes")
+        solver, regret = Solver(self.moves, view.fork, prediction), Guarantee("regret", 0.0, regret=view.game.regret)
+        moves, self.planned, _ = self._breach(solver) or solver.worst_play(regret, self.limit)
+        self.tolerance = 1e-12 * _size(self.planned)
         self.play = np.resize(moves, view.game.rounds)  # the worst round may come before the last
 
-    def _breach(self, view: View, prediction: Any) -> Play | None:
+    def _breach(self, solver: Solver) -> Play | None:
         """The worst game for a claim, or for the first of the learner's guarantees that can be broken."""
         for place, guarantee in enumerate(self.guarantees):
             try:
-                play = self._worst(view, prediction, guarantee, share=0.05 if place else 1.0)
+                play = solver.worst_play(guarantee, self.limit // 20 if place else self.limit)
             except TooLarge:
                 if not self.fallback:
                     raise
@@ -110,24 +105,6 @@ class Exact(Adversary):
                 self.maximised = f"regret less the bound ({guarantee.name})"
                 return play
         return None
-
-    def _worst(self, view: View, prediction: Any, guarantee: Guarantee, share: float = 1.0) -> Play:
-        """It may use this `share` of the limit."""
-        game, formula, limit = view.game, formula_of(guarantee), int(self.limit * share)
-        against = class_of(guarantee, game)
-        is_known = formula.known_before_play
-        rows = self.moves.totals(against) if is_known and _enumeration.is_plain(self.moves, guarantee) else None
-        if rows is None:
-            return _enumeration.worst_play(self.moves, guarantee, view.fork(), prediction, limit)
-        if against not in self.graphs:
-            try:
-                graph = Graph(self.moves, against, rows, limit, stationary=True).explore(view.fork(), prediction)
-            except NotStationary:
-                graph = Graph(self.moves, against, rows, limit, stationary=False).explore(view.fork(), prediction)
-            self.graphs[against] = graph
-        first = 1 if "t" in formula.variables or guarantee.every_round else game.rounds
-        bounds = [known_bound(guarantee, game, t) if t >= first else math.inf for t in range(1, game.rounds + 1)]
-        return self.graphs[against].worst_play(np.array(bounds, float))
 
 
 def _size(losses: Array) -> float:

@@ -41,6 +41,7 @@ class Lookahead(Adversary):
         if game.dimension > MAX_D:
             raise CannotPlay(f"d is {game.dimension:,}, and its limit is {MAX_D:,}")
         self.game, self.rng = game, rng
+        self.spread = game.spread if math.isfinite(game.spread) else 2 * game.B
         self.encoding = encoding_for(game) if not game.has_features else None
         self.comparators = _some_comparators(game)
         self.totals = np.zeros(self.comparators.size(game) if game.forecasting else len(self.comparators))
@@ -64,9 +65,8 @@ class Lookahead(Adversary):
             contexts = list(game.context_space.sample(self.rng, 1))
         elif game.advice:
             weights = learner.weights
-            contexts = self._candidates(
-                weights if weights is not None and weights.size == game.dimension else -totals, totals
-            )
+            is_shown = weights is not None and weights.size == game.dimension
+            contexts = self._candidates(np.asarray(weights if is_shown else -totals), totals)
         else:
             contexts = list(game.context_space.sample(self.rng, self.breadth))
         for x in contexts:
@@ -108,8 +108,7 @@ class Lookahead(Adversary):
 
     def _soft_minimum(self, totals: Array, rounds_left: int) -> float:
         """While it is softer than the learner's own, a close race pays best; once it is harder, a clear lead does."""
-        spread = self.game.spread if math.isfinite(self.game.spread) else 2 * self.game.B
-        softness = self.patience * spread * rounds_left / 16
+        softness = self.patience * self.spread * rounds_left / 16
         least = float(totals.min())
         if not softness or least == math.inf:
             return least

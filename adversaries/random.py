@@ -3,7 +3,7 @@ import math
 import attrs
 import numpy as np
 
-from arena.kernels import Array, compiled, draw_uniform
+from arena.kernels import Array, compiled, draw_uniform, where
 from arena.rules import Adversary, Game, View
 
 NAP_CHANCE = 0.3
@@ -18,15 +18,15 @@ class Random(Adversary):
     """
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.y = np.zeros(game.y_size)
+        self.y, self.naps = np.zeros(game.y_size), np.zeros(game.x_size)
 
     def context(self, view: View) -> Array:
         x = view.random_context()
         if view.game.sleeping:
             awake = int(view.rng.random() * x.size)
-            for k in range(x.size):
-                if view.rng.random() < NAP_CHANCE and k != awake:
-                    x[k] = math.nan
+            draw_uniform(view.rng, 0.0, 1.0, self.naps)
+            self.naps[awake] = 1.0
+            x[:] = where(self.naps < NAP_CHANCE, math.nan, x)
         return x
 
     def outcome(self, view: View) -> Array:

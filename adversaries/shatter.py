@@ -5,10 +5,9 @@ import numpy as np
 
 from arena.comparators import Holder
 from arena.kernels import Array, compiled
-from arena.needs import BOX_OUTCOMES, FEATURES, GRADIENTS
 from arena.rules import Adversary, Game, View
 
-from ._costs import WHOLE_CUBE, within
+from ._costs import ON_THE_CUBE, holder_class, within
 
 
 @compiled
@@ -23,16 +22,14 @@ class Shatter(Adversary):
     given the prediction.
     """
 
-    needs = (FEATURES, WHOLE_CUBE, BOX_OUTCOMES, GRADIENTS)
+    needs = ON_THE_CUBE
 
     density: float = attrs.field(default=1.0, metadata={"range": (0.25, 4.0)})
     chance: float = attrs.field(default=0.0, metadata={"range": (0.0, 1.0)})
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.toss = within("chance", self.chance, 0, 1)
-        functions = next(
-            (each for each in (game.parts.comparators, game.against) if isinstance(each, Holder)), Holder()
-        )
+        functions = holder_class(game)
         curved = game.loss.exp_concavity(game.low, game.high) > 0
         wanted = within("density", self.density, 1e-3, 1e3) * _points_on_an_axis(game, functions, curved)
         self.side = max(round(min(wanted, game.rounds ** (1 / game.dimension))), 2)
