@@ -2,12 +2,13 @@
 
 import os
 import pkgutil
-from typing import ClassVar, Self
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
 
 from .files import inputs, spare_inputs
 
 
-def _report(function: str, *arguments: object) -> object:
+def _report(function: str, *arguments: object) -> Any:
     return pkgutil.resolve_name(f"arena.reports.{function}")(*arguments)
 
 
@@ -22,13 +23,16 @@ class Displayed:
         vars(result)["_inputs"] = inputs()
         return result
 
+    def _parts(self) -> Iterator[Any]:
+        yield from _report(self._view, self)
+
     def save_report(self, path: str | os.PathLike[str]) -> None:
         """Writes the report as one HTML file, which needs no script and no network."""
         spare_inputs(path, self._inputs)
-        _report("page:save_page", path, _report(self._view, self))
+        _report("page:save_page", path, self._parts())
 
     def _repr_html_(self) -> str:
-        return str(_report("page:fragment", _report(self._view, self)))
+        return str(_report("page:fragment", self._parts()))
 
     def _as_text(self, view: str) -> str:
         return str(_report("terminal:as_text", _report(view, self)))

@@ -1,6 +1,5 @@
 """public_surface.txt lists what is public. After a change that you intend: python tests/test_public_surface.py"""
 
-import argparse
 import inspect
 import re
 from pathlib import Path
@@ -9,7 +8,7 @@ import attrs
 
 import arena
 from arena import comparators, kernels, losses, needs, spaces, testing
-from arena.cli import COMMANDS, _parser
+from arena.cli.options import COMMANDS
 from arena.specs import available
 from arena.tournaments.scenario import KEYS
 
@@ -72,10 +71,8 @@ def spec_names():
 
 
 def flags():
-    for command in COMMANDS:
-        (commands,) = (each for each in _parser(command)._actions if isinstance(each, argparse._SubParsersAction))
-        options = set(commands.choices[command]._option_string_actions) - {"-h", "--help"}
-        yield " ".join(["arena", command, *sorted(options)])
+    for command, (_, options) in COMMANDS.items():
+        yield " ".join(["arena", command, *sorted(name for name, _ in options if name.startswith("-"))])
 
 
 def results():

@@ -1,92 +1,42 @@
-"""The `arena` command. Each NAME_command.py is one subcommand, with `add_arguments` and `run`.
+"""The `arena` command. It imports the framework only once the options are read, so that `--help` is quick."""
 
-They import the framework inside `run`, so that `--help` is quick.
-"""
-
-import argparse
 import contextlib
 import errno
-import importlib
-import io
 import os
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import NoReturn
 
-from ..errors import InputError, PlayerError, printable, suggestion
+from ..errors import InputError, PlayerError, suggestion
 from ..files import recording
 from ..owners import module_of
-from .common import BAD_INPUT, FINE, INTERRUPTED, OUR_BUG, PIPE_CLOSED, PLAYER_FAILED, printing, warn
+from .job import BAD_INPUT, FINE, INTERRUPTED, OUR_BUG, PIPE_CLOSED, PLAYER_FAILED, Job, warn
+from .options import COMMANDS, parser
 from .supervisor import supervised
 
-COMMANDS = {
-    "tour": "see a bound attacked, a false one refuted and a true one proved",
-    "play": "play one game and audit it",
-    "replay": "play learners on a data file",
-    "audit": "audit a saved transcript",
-    "stress": "search for the game that comes closest to breaking a bound",
-    "fit": "find the least constant in a claim that the search can't refute",
-    "prove": "work out a learner's exact worst case, and prove or refute a claim",
-    "verify": "check the certificate of a saved proof again",
-    "tournament": "play every learner of a scenario against every adversary",
-    "report": "show a tournament's results again, and export them",
-    "list": "list the games, players and scenarios",
-    "show": "describe a game or a player, with its guarantees",
-    "new": "write a working plugin and its test",
-    "check": "play a plugin, and explain what is wrong with it",
-}
-EPILOG = """examples:
-  arena tour
-  arena play "experts(d=10)" ewa creep
-  arena stress "convex(d=2)" eg --claim "sqrt(T*log(d)/2)"
 
-exit status: 0 nothing violated, 1 a violation, 2 a wrong call or bad input, 3 a player failed, 70 our bug"""
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        super().error(printable(message))
-
-
-def _parser(command: str | None) -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="arena",
-        description="Attack online-learning algorithms and check their regret bounds.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        subparser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False)
-        if name == command:
-            module = importlib.import_module(f"{__name__}.{name}_command")
-            module.add_arguments(subparser)
-            subparser.set_defaults(run=module.run)
-    return parser
-
-
-def _run(argv: Sequence[str], arguments: argparse.Namespace) -> int:
+def _run(argv: Sequence[str], job: Job) -> int:
     command = next((word for word in argv if not word.startswith("-")), None)
     if command is not None and command not in COMMANDS:
         raise InputError(f"there is no command {command!r}. {suggestion(command, COMMANDS)}")
-    parser = _parser(command)
-    parser.parse_args(argv, arguments)
-    if arguments.version or command is None:
-        version = importlib.import_module("importlib.metadata").version("regret-arena") if arguments.version else None
-        with printing(arguments):
-            print(version or parser.format_help().rstrip())
+    parser().parse_args(argv, job)
+    if job.version or command is None:
+        from importlib.metadata import version
+
+        with job.printing():
+            print(version("regret-arena") if job.version else parser().format_help().rstrip())
         return FINE
-    # Results go to `arguments.stdout`. Whatever plugins print goes to standard error, so that it can't spoil them.
+    # Results go to `job.stdout`. Whatever plugins print goes to standard error, so that it can't spoil them.
     with contextlib.redirect_stdout(sys.stderr), recording():
+        from . import commands
+
         try:
-            status = int(arguments.run(arguments))
-            return max(status, BAD_INPUT) if arguments.refused else status
+            status: int = getattr(commands, f"run_{command}")(job)
         except Exception:
             raise
         except BaseException as error:  # only a plugin would raise these, and Python's status might read as a verdict
             raise PlayerError.of("a plugin", "unexpectedly", error) from None
+    return max(status, job.least_status)
 
 
 def _explain(error: BaseException) -> int:
@@ -113,19 +63,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         return supervised(lambda: main(sys.argv[1:]))
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = argparse.Namespace(stdout=sys.stdout or io.StringIO(), output_error=None)  # None after `>&-`
-    arguments.refused = False  # an output
+    job = Job()
     try:
-        status = _run(argv, arguments)
+        status = _run(argv, job)
     except KeyboardInterrupt:
         warn("arena: interrupted")
         status = INTERRUPTED
     except Exception as error:
         status = _explain(error)
-    if isinstance(arguments.output_error, BrokenPipeError):  # as in `arena list | head`
+    if isinstance(job.output_error, BrokenPipeError):  # as in `arena list | head`
         status = PIPE_CLOSED
-    elif arguments.output_error:
-        warn(f"arena: can't write the output: {arguments.output_error.strerror}")
+    elif job.output_error:
+        warn(f"arena: can't write the output: {job.output_error.strerror}")
         status = BAD_INPUT
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:

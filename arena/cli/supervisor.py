@@ -15,7 +15,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from ..owners import Owner, dumped_frames
-from .common import INTERRUPTED, PLAYER_FAILED, warn
+from .job import INTERRUPTED, PLAYER_FAILED, warn
 
 EXIT_SECONDS = 5.0  # for a child that has finished, which a plugin's thread might keep alive
 PR_SET_PDEATHSIG = 1

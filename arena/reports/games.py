@@ -1,4 +1,4 @@
-"""One game's result, for the terminal."""
+"""One game's result."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,8 @@ from ..runs import Result
 from .charts import Chart, Line
 from .measures import measure_charts
 from .moves import by_round, move_charts
-from .terminal import Cell, ViewPart, counted, figure, table, text, verdict_text
+from .names import short_name
+from .terminal import Cell, ViewPart, counted, figure, table, tally, text, verdict_text
 
 WIDEST = 60  # characters of a comparator's name in a table
 AUDIT_HEADER = ("guarantee", "verdict", "regret", "bound", "round", "against")
@@ -54,25 +55,41 @@ def remarks(audits: Sequence[Audit], prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{audit.name}: vacuous, since every learner that stays in range meets it."
 
 
-def audits_view(audits: Sequence[Audit]) -> Iterator[ViewPart]:
-    if any(audit.guarantee or audit.regret for audit in audits):
-        for header in dict.fromkeys(map(header_of, audits)):
-            yield table(header, (audit_row(each) for each in audits if header_of(each) == header))
-    if lines := list(remarks(audits)):
-        yield "\n".join(lines)
+def answer(results: Sequence[Result], where: str) -> Text:
+    if failed := [result for result in results if result.error]:
+        which = "the game" if len(results) == 1 else f"{len(failed):,} of {len(results):,} games"
+        return text(f"There is no verdict on {which}, because a player or a plugin failed.", "bold magenta")
+    verdicts = []
+    for result in results:
+        own = [audit.verdict for audit in result.audits]
+        # A saved game is inconclusive if a guarantee lacks its code, though no audit is.
+        verdicts += own if result.verdict != "inconclusive" or "inconclusive" in own else [*own, "inconclusive"]
+    return tally(verdicts, where)
+
+
+def players(result: Result) -> str:
+    learner, adversary, game = map(short_name, (result.learner, result.adversary, result.game))
+    return f"{learner} against {adversary} in {game}, {counted(result.rounds, 'round')}"
 
 
 def result_view(result: Result) -> Iterator[ViewPart]:
-    players = f"{result.learner} against {result.adversary} in {result.game}"
-    yield text(f"{players}, {counted(result.rounds, 'round')}, seed {result.seed}", "bold")
+    return game_parts(result, answer([result], "in this game"))
+
+
+def game_parts(result: Result, heading: Text) -> Iterator[ViewPart]:
+    heading += text(f"\n{players(result)}, seed {result.seed}\n")
     if result.error:
-        yield text(result.error, "magenta")
+        yield heading + text(result.error, "magenta")
         return
     regret = {"regret": result.regret} if _shows_the_regret(result) else {}
     figures = {"loss": result.loss, **regret, **result.measures, "tightness": result.tightness}
     summary = "   ".join(f"{name} {figure(value)}" for name, value in figures.items())
-    yield Text(f"{summary}   verdict ") + verdict_text(result.verdict)
-    yield from audits_view(result.audits)
+    yield heading + text(f"{summary}   verdict ") + verdict_text(result.verdict)
+    if any(audit.guarantee or audit.regret for audit in result.audits):
+        for header in dict.fromkeys(map(header_of, result.audits)):
+            yield table(header, (audit_row(each) for each in result.audits if header_of(each) == header))
+    if lines := list(remarks(result.audits)):
+        yield "\n".join(lines)
     if result.remark:
         yield text(result.remark)
     yield from game_charts(result)

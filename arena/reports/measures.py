@@ -41,12 +41,12 @@ def measures_view(stored: Stored, pairs: list[PairSummary], adversaries: list[st
     pairs = [pair for own in grouped(pairs, lambda pair: (pair.learner, pair.adversary)).values() for pair in own]
     for name in dict.fromkeys(name for pair in pairs for name in pair.measures):
         rows: list[list[Cell]] = [
-            [printable(pair.learner), printable(pair.adversary), pair.rounds, *map(float, _spread(np.array(values)))]
+            [pair.learner, pair.adversary, pair.rounds, *map(float, _spread(np.array(values)))]
             for pair in pairs
             if (values := pair.measures.get(name))
         ]
         header = ["learner", "adversary", "T", "mean", "least", "most"]
-        yield table(header, rows, printable(f"{name} at the end of {pairs[0].game}"))
+        yield table(header, rows, f"{name} at the end of {pairs[0].game}")
         yield from filter(None, (_by_horizon(name, own, adversaries) for own in drawn))
     longest = [[pair for pair in own if pair.rounds == max(each.rounds for each in own)] for own in drawn]
     curves = {pair.id: stored.measure_curves(pair) for own in longest for pair in own}

@@ -15,8 +15,7 @@ from ..errors import InputError, printable
 from ..files import replacing, spare_inputs
 from ..runs import Replay, Result
 from .charts import FAR, Chart
-from .games import game_charts
-from .terminal import counted
+from .games import game_charts, players
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,8 +67,7 @@ def plot(played: "Result | Replay | Stress", path: str | os.PathLike[str] | None
     with _drawing((14, 3.3 * sum(heights)), path) as figure:
         parts = figure.subfigures(len(games), squeeze=False, height_ratios=heights)[:, 0]
         for part, result, charts, height in zip(parts, results, games, heights, strict=True):
-            players = f"{result.learner} against {result.adversary}"
-            part.suptitle(printable(f"{players}, {counted(result.rounds, 'round')}: {result.verdict or 'failed'}"))
+            part.suptitle(printable(f"{result.verdict or 'failed'}: {players(result)}"))
             for place, chart in enumerate(charts, 1):
                 _draw(part.add_subplot(height, ACROSS, place), chart)
     return figure

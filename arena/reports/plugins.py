@@ -1,10 +1,11 @@
-"""The catalogue, a description and a plugin's check, for the terminal."""
+"""The catalogue, a description and a plugin's check."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 
 from ..plugins import Checkup, Description
 from ..rules import Guarantee
+from .names import short_name
 from .terminal import ViewPart, figure, table, text
 
 HEADINGS = {
@@ -28,7 +29,7 @@ def catalogue_view(descriptions: Sequence[Description]) -> Iterator[ViewPart]:
 
 
 def description_view(description: Description) -> Iterator[ViewPart]:
-    yield text(description.name, "bold")
+    yield text(short_name(description.name), "bold")
     if description.doc:
         yield description.doc
     if description.games:
@@ -54,6 +55,12 @@ def _theorem_lines(by_game: dict[str, Guarantee]) -> Iterator[str]:
 
 
 def checkup_view(checkup: Checkup) -> Iterator[ViewPart]:
+    player = short_name(checkup.player)
+    if checkup.problems:
+        yield text(f"{player} fails its check.", "bold red")
+    else:
+        where = f" in {', '.join(map(short_name, checkup.games))}" if checkup.games else ""
+        yield text(f"{player} passes its check{where}.", "bold green")
     for heading, style, findings in [
         ("Problem", "bold red", checkup.problems),
         ("Warning", "yellow", checkup.warnings),
@@ -61,8 +68,3 @@ def checkup_view(checkup: Checkup) -> Iterator[ViewPart]:
         for finding in findings:
             lines = [finding.message, *(f"    {line}" for line in (finding.traceback or "").splitlines())]
             yield text(f"{heading}: ", style) + text("\n".join(lines))
-    if checkup.problems:
-        yield text(f"{checkup.player} fails its check.", "bold red")
-    else:
-        where = f" in {', '.join(checkup.games)}" if checkup.games else ""
-        yield text(f"{checkup.player} passes its check{where}.", "green")

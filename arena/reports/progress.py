@@ -1,4 +1,4 @@
-"""Progress on standard error, for work that turns out to be long."""
+"""A progress bar on standard error, for a person who is watching work that turns out to be long."""
 
 import contextlib
 import os
@@ -10,30 +10,22 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 PATIENCE = 1.0  # seconds before a bar appears
-LOG_EVERY = 15.0  # seconds between lines, when standard error isn't a terminal
+LOGGERS = ("CI", "JPY_PARENT_PID")  # set by build servers and notebooks, whose terminals are really logs
 
 
 @contextlib.contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function to call with how much is done, and of how much."""
-    is_terminal = sys.stderr.isatty() and "JPY_PARENT_PID" not in os.environ  # a notebook's `!` only seems one
-    due = time.monotonic() + (PATIENCE if is_terminal else LOG_EVERY)
-    bar: Progress | None = None
+    is_watched = sys.stderr.isatty() and not any(name in os.environ for name in LOGGERS)
+    due = time.monotonic() + PATIENCE
+    bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True)
+    task = bar.add_task(unit)
 
     def report(done: int, total: int) -> None:
-        nonlocal bar, due
-        if time.monotonic() < due or (done >= total and bar is None):
-            return
-        if not is_terminal:
-            with contextlib.suppress(OSError):
-                print(f"{done:,} of {total:,} {unit}", file=sys.stderr)
-            due = time.monotonic() + LOG_EVERY
-            return
-        if bar is None:
-            columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-            bar = stack.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
-            bar.add_task(unit)
-        bar.update(bar.task_ids[0], completed=done, total=total)
+        if is_watched and time.monotonic() >= due and done < total:
+            bar.update(task, completed=done, total=total)
+            if not bar.live.is_started:
+                stack.enter_context(bar)
 
     with contextlib.ExitStack() as stack:
         yield report

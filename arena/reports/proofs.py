@@ -4,20 +4,25 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from rich.text import Text
 
 from ..auditor.verdicts import finite
 from ..proofs import Proof
 from ..rules import Lemma
 from .charts import Chart, Line
-from .terminal import Cell, ViewPart, table, verdict_text
+from .names import short_name
+from .terminal import Cell, ViewPart, table, text, verdict_text
 
 
-def proofs_view(proofs: Sequence[Proof]) -> Iterator[ViewPart]:
+def proofs_view(*proofs: Proof) -> Iterator[ViewPart]:
     last = proofs[-1]
+    yield proof_answer(*proofs)
     if last.rounds == "all":
-        yield from _every_horizon(last)
+        if last.reason:
+            yield f"There is no proof, because {last.reason}."
+        if last.lines:
+            yield "\n".join(f"{'  ' * line.depth}{line.words} {line.formula}".rstrip() for line in last.lines)
         return
-    yield _answer(proofs)
     columns: dict[str, Sequence[Cell]] = {"T": [proof.rounds for proof in proofs]}
     columns["reached"] = [proof.worst[0] for proof in proofs]
     columns["at most"] = [finite(proof.worst[1]) for proof in proofs]
@@ -30,26 +35,18 @@ def proofs_view(proofs: Sequence[Proof]) -> Iterator[ViewPart]:
     yield table(list(columns), zip(*columns.values(), strict=True), "The worst regret")
     if undecided := next((proof for proof in proofs if proof.reason), None):
         yield f"At T = {undecided.rounds} {undecided.reason}."
-    yield last.scope
     if len(proofs) > 1:
         yield proofs_chart(proofs)
 
 
-def proof_view(proof: Proof) -> Iterator[ViewPart]:
-    return proofs_view([proof])
+proof_view = proofs_view
 
 
-def _every_horizon(proof: Proof) -> Iterator[ViewPart]:
-    if proof.verdict == "proved":
-        yield f"The claim {proof.claim} is proved for every horizon. {proof.scope}"
-    elif proof.verdict == "violated":
-        yield _violation(proof)
-    else:
-        yield f"The claim {proof.claim} is neither proved nor violated."
-    if proof.reason:
-        yield f"There is no proof, because {proof.reason}."
-    if proof.lines:
-        yield "\n".join(f"{'  ' * line.depth}{line.words} {line.formula}".rstrip() for line in proof.lines)
+def proof_answer(*proofs: Proof) -> Text:
+    """The verdict, and under it what it is about."""
+    last = proofs[-1]
+    scope = last.scope if last.rounds != "all" or last.verdict == "proved" else ""
+    return _verdict(proofs) + text(f"\nThe learner is {short_name(last.learner)}, in {short_name(last.game)}. {scope}")
 
 
 def _violation(proof: Proof) -> str:
@@ -61,28 +58,32 @@ def _violation(proof: Proof) -> str:
     return f"The claim {proof.claim} is violated at T = {proof.witness.rounds}: in a real game {figures}."
 
 
-def _answer(proofs: Sequence[Proof]) -> str:
+def _verdict(proofs: Sequence[Proof]) -> Text:
     first, last = proofs[0], proofs[-1]
     if last.claim is None:
         bottom, top = (f"{end:.6g}" for end in last.worst)
+        worst = top if bottom == top else f"between {bottom} and {top}"
         if last.worst[1] == math.inf:
-            return f"The worst regret at T = {last.rounds} is at least {bottom}."
-        return f"The worst regret at T = {last.rounds} is {top if bottom == top else f'between {bottom} and {top}'}."
+            worst = f"at least {bottom}"
+        return text(f"The worst regret at T = {last.rounds} is {worst}.", "bold")
     if broken := next((proof for proof in proofs if proof.verdict == "violated"), None):
-        return _violation(broken)
+        return text(_violation(broken), "bold red")
     if undecided := next((proof for proof in proofs if proof.verdict != "proved"), None):
-        return f"The claim {last.claim} is neither proved nor violated at T = {undecided.rounds}."
+        where = "" if last.rounds == "all" else f" at T = {undecided.rounds}"
+        return text(f"The claim {last.claim} is neither proved nor violated{where}.", "bold yellow")
     horizons = f"T = {last.rounds}" if first is last else f"every T from {first.rounds} to {last.rounds}"
-    return f"The claim {last.claim} is proved for {horizons}."
+    if last.rounds == "all":
+        horizons = "every horizon"
+    return text(f"The claim {last.claim} is proved for {horizons}.", "bold green")
 
 
 def _excesses(proofs: Sequence[Proof]) -> dict[str, list[float | None]]:
-    """The proved tops of the regret less the claim or, if there are none, what real games reached."""
+    """The proved tops of the excess or, if there are none, what real games reached."""
     ends = [proof.excess or (math.nan, math.nan) for proof in proofs]
     tops = [finite(top) for _, top in ends]
     if any(top is not None for top in tops):
-        return {"regret - claim, at most": tops}
-    return {"regret - claim, reached": [finite(bottom) for bottom, _ in ends]}
+        return {"excess, at most": tops}
+    return {"excess, reached": [finite(bottom) for bottom, _ in ends]}
 
 
 def proofs_chart(proofs: Sequence[Proof]) -> Chart:
@@ -96,4 +97,4 @@ def proofs_chart(proofs: Sequence[Proof]) -> Chart:
         claims = _excesses(proofs) if last.bound is None else {last.claim: [proof.bound for proof in proofs]}
         lines += [Line(label, horizons, values, bound=True) for label, values in claims.items()]
     drawn = [line for line in lines if np.isfinite(line.y).any()]
-    return Chart(f"The worst regret of {last.learner} in {last.game}", "horizon T", drawn)
+    return Chart(f"The worst regret of {short_name(last.learner)} in {short_name(last.game)}", "horizon T", drawn)

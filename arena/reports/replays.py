@@ -1,15 +1,18 @@
-"""A replay of data, for the terminal."""
+"""A replay of data."""
 
+import copy
 import operator
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import attrs
 import numpy as np
 
 from ..auditor import Audit, worst
 from ..runs import Replay, Replays
-from .games import audit_row, header_of, remarks
+from .games import answer, audit_row, header_of, remarks
+from .names import short_names
 from .terminal import Cell, ViewPart, counted, table, text, verdict_text
 
 MOST_LISTED = 30  # experts or series, in a table or a sentence
@@ -28,13 +31,28 @@ def _weights(weights: dict[str, float] | None) -> str:
     return _listed([f"{name} {weight:.3f}" for name, weight in shown.items()])
 
 
-def _heading(title: str, replay: Replay, names: Sequence[str], notes: Sequence[str]) -> ViewPart:
+def _briefly(replay: Replay) -> Replay:
+    """With its learners under their short names."""
+    names = short_names(result.learner for result in replay.results)
+    forecasters = tuple(map(copy.copy, replay.forecasters))
+    for each in forecasters:
+        each.result = attrs.evolve(each.result, learner=names[each.result.learner])
+    notes = replay.notes
+    for label, name in names.items():
+        notes = tuple(note.replace(label, name) for note in notes)
+    return attrs.evolve(replay, forecasters=forecasters, notes=notes)
+
+
+def _heading(title: str, replays: Sequence[Replay]) -> ViewPart:
+    replay, names = replays[0], list(dict.fromkeys(name for each in replays for name in each.data.names))
     game = replay.game
     role = "Experts" if game.advice else "x" if game.has_features else "Losses"
     columns = f"{role}: {_listed(names)}."
     if replay.data.y is not None:
         columns += f" Target: {replay.data.target_name or 'y'}."
-    return text(f"{replay.data.source}: {title} of {game.name}", "bold") + "\n" + text(_listed([columns, *notes], "\n"))
+    notes = dict.fromkeys(note for each in replays for note in each.notes)
+    lines = ["", f"{Path(replay.data.source).name}: {title} of {game.name}", columns, *notes]
+    return answer([result for each in replays for result in each.results], "on these data") + text(_listed(lines, "\n"))
 
 
 def _by_column(audit: Audit, replay: Replay) -> Audit:
@@ -48,7 +66,8 @@ def _by_column(audit: Audit, replay: Replay) -> Audit:
 
 
 def replay_view(replay: Replay) -> Iterator[ViewPart]:
-    yield _heading(counted(replay.game.rounds, "round"), replay, replay.data.names, replay.notes)
+    replay = _briefly(replay)
+    yield _heading(counted(replay.game.rounds, "round"), [replay])
     yield _comparison(replay)
     if replay.experts and len(replay.experts) <= MOST_LISTED:
         scored = [each for each in replay.forecasters if each.regrets]
@@ -106,10 +125,9 @@ def _forecasts(replays: Sequence[Replay]) -> Iterator[ViewPart]:
 
 def series_view(replays: Replays) -> Iterator[ViewPart]:
     """The totals over all the series, and then those whose verdict is worst."""
-    every = list(replays.values())
-    names = list(dict.fromkeys(name for each in every for name in each.data.names))
+    every = list(map(_briefly, replays.values()))
     rounds = sum(each.game.rounds for each in every)
-    yield _heading(f"{len(every):,} series, {counted(rounds, 'round')}", every[0], names, replays.notes)
+    yield _heading(f"{len(every):,} series, {counted(rounds, 'round')}", every)
     totals: list[list[Cell]] = []
     for results in zip(*(each.results for each in every), strict=True):
         failed = any(result.error for result in results)

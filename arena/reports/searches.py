@@ -9,8 +9,9 @@ from ..runs import Result
 from ..search import Fit, Stress
 from ..search.exports import broken, rounds_table
 from .charts import Chart, Line
-from .games import game_charts, result_view
+from .games import game_charts, game_parts, result_view
 from .measures import sides_in_words
+from .names import short_name
 from .terminal import Cell, ViewPart, counted, figure, table, text
 
 MOST_LINES = 6  # for the worst game's moves; more say nothing to a reader
@@ -18,16 +19,15 @@ MOST_LINES = 6  # for the worst game's moves; more say nothing to a reader
 
 def stress_view(found: Stress) -> Iterator[ViewPart]:
     worst = found.worst
-    yield _answer(found)
+    yield stress_answer(found)
+    yield from counterexample_view(found)
     which = "One game of the best attack in" if _pooled(worst) else "The worst of"
     traced = f" and {found.traced_games:,} traced ones" if found.traced_games else ""
-    yield text(f"{which} {counted(found.games, 'game')}{traced}, searched with seed {found.seed}:")
-    yield from result_view(worst)
+    yield from game_parts(worst, text(f"{which} {counted(found.games, 'game')}{traced}:", "bold"))
     if 0 < len(found.strategy) <= MOST_LINES and found.strategy != found.pattern:
         yield "\n".join(found.strategy)
     if found.notes:
         yield "\n".join(found.notes)
-    yield from counterexample_view(found)
 
 
 def counterexample_view(found: Stress) -> Iterator[ViewPart]:
@@ -37,13 +37,9 @@ def counterexample_view(found: Stress) -> Iterator[ViewPart]:
     audit, rounds = broken(smallest), counted(smallest.rounds, "round")
     if isinstance(audit, Pooled):
         return
-    heading = (
-        f"The smallest violation found has {rounds}:" if audit else f"The smallest game with this failure has {rounds}:"
-    )
-    yield text(heading, "bold")
-    if found._instance:
-        yield f"The adversary is {smallest.adversary}."
-    yield "\n".join(found.pattern)
+    heading = "The smallest violation found" if audit else "The smallest game with this failure"
+    instance = [f"The adversary is {smallest.adversary}."] if found._instance else []  # whole, to be played again
+    yield text(f"{heading} has {rounds}:", "bold") + text("\n".join(["", *instance, *found.pattern]))
     yield from _explanation(smallest)
     if smallest is not found.worst or smallest.error:
         yield from game_charts(smallest)
@@ -56,9 +52,9 @@ def game_view(result: Result) -> Iterator[ViewPart]:
         yield from _explanation(result)
 
 
-def _answer(found: Stress) -> ViewPart:
+def stress_answer(found: Stress) -> ViewPart:
     evidence = found.evidence
-    players = f"{evidence.learner} in {evidence.game}"
+    players = f"{short_name(evidence.learner)} in {short_name(evidence.game)}"
     if evidence.error:
         return text(f"The search found a game in which {players} fails.", "bold magenta")
     if audit := broken(evidence):
@@ -136,8 +132,8 @@ def fit_view(found: Fit) -> Iterator[ViewPart]:
     yield from (text(f"Warning: {warning}", "bold yellow") for warning in found.warnings)
     games = [point.worst for point in found.points]
     columns: dict[str, Sequence[Cell]] = {
-        "game": [each.game for each in games],
-        "learner": [each.learner for each in games],
+        "game": [short_name(each.game) for each in games],
+        "learner": [short_name(each.learner) for each in games],
         "T": [each.rounds for each in games],
         "C": [{math.inf: "none", -math.inf: "any"}.get(point.constant, point.constant) for point in found.points],
     }
@@ -145,7 +141,7 @@ def fit_view(found: Fit) -> Iterator[ViewPart]:
         columns[sides[0]] = [each.audits[0].left for each in games]
     elif not isinstance(games[0].audits[0].guarantee, Lemma):
         columns["regret"] = [each.regret for each in games]
-    columns["worst adversary"] = [each.adversary for each in games]
+    columns["worst adversary"] = [short_name(each.adversary) for each in games]
     by_chance = any(point.estimate != point.constant for point in found.points)
     if by_chance:
         columns["C for the mean"] = [point.estimate for point in found.points]

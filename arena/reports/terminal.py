@@ -1,7 +1,9 @@
 """Tables for the terminal. Text is never read as markup or as control codes."""
 
+import collections
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import IO
 
@@ -17,6 +19,7 @@ from .charts import Chart
 VERDICT_STYLES = {"holds": "green", "violated": "bold red", "inconclusive": "yellow", "not_applicable": "dim"}
 VERDICT_STYLES["proved"] = VERDICT_STYLES["holds"]
 PIPED_WIDTH = 400  # a file or a pipe has no edge to wrap at
+NUMBER = re.compile(r"-?\d[\d,.]*(e[-+]?\d+)?( (±|to) .*)?")
 
 Cell = float | str | Text | None
 ViewPart = str | Text | Table | Chart
@@ -51,18 +54,40 @@ def verdict_text(verdict: str | None) -> Text:
     return text(verdict or "failed", VERDICT_STYLES.get(verdict or "", "bold magenta"))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str | None = None) -> Table:
-    """Columns of numbers are aligned right."""
-    rows = list(rows)
-    heading = None if title is None else text(title, "bold")
+def tally(verdicts: Iterable[str], where: str) -> Text:
+    """The first line of a report, from each bound's verdict."""
+    counts = collections.Counter(each for each in verdicts if each != "not_applicable")
+    total, broken, undecided = counts.total(), counts["violated"], counts["inconclusive"]
+    if broken:
+        which = f"{broken:,} of {total:,} bounds" if total > 1 else "The bound"
+        return text(f"{which} {'was' if broken == 1 else 'were'} violated.", "bold red")
+    if undecided:
+        which = f"No bound was violated, but {undecided:,} of {total:,} bounds" if total > 1 else "The bound"
+        return text(f"{which} could not be decided.", "bold yellow")
+    if total:
+        which = f"All {total:,} bounds" if total > 1 else "The bound"
+        return text(f"{which} held {where}.", "bold green")
+    return text("No bound was checked.", "bold")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Cell]], title: str = "") -> Table:
+    """Columns of numbers are aligned right. No name can start a line of its own."""
+    cells = [[_cell(each) for each in row] for row in rows]
+    heading = text(printable(title), "bold") if title else None
     made = Table(title=heading, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    made.min_width = len(title or "")
+    made.min_width = len(title)
     for k, name in enumerate(header):
-        numeric = any(isinstance(row[k], int | float) for row in rows)
-        made.add_column(text(name), justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        made.add_row(*(text(figure(cell) if isinstance(cell, int | float | None) else cell) for cell in row))
+        numeric = any(NUMBER.fullmatch(row[k].plain) for row in cells)
+        made.add_column(_cell(name), justify="right" if numeric else "left", overflow="fold")
+    for row in cells:
+        made.add_row(*row)
     return made
+
+
+def _cell(cell: Cell) -> Text:
+    if isinstance(cell, Text):
+        return cell
+    return Text(printable(cell) if isinstance(cell, str) else figure(cell))
 
 
 def write(stream: IO[str], *parts: ViewPart) -> None:
@@ -80,7 +105,7 @@ def write(stream: IO[str], *parts: ViewPart) -> None:
         with console.capture() as captured:
             console.print(text(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str | Text))
         lines = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
-        stream.write(f"\n{lines}" if n else lines)
+        stream.write(f"\n{lines}" if n and part else lines)
         stream.flush()  # if Rich were the one to meet a closed pipe, it would exit with status 1
 
 

@@ -1,21 +1,25 @@
 """A tournament's report: which bounds held and how near each came, what went wrong, and then the rankings."""
 
 import collections
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import copy
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import attrs
 import numpy as np
 from rich.text import Text
 
 from ..auditor import Pooled
+from ..auditor.verdicts import WORST_LAST
 from ..errors import Role, printable
-from ..tournaments.growth import WIDEST, Exponent, Growth
+from ..tournaments.growth import WIDEST, Exponent, Growth, growth_rates
 from ..tournaments.rankings import VERDICTS, at_longest_horizon, grouped, ranking
 from ..tournaments.results import Tournament
-from ..tournaments.summaries import Key, Nearest, PairSummary
+from ..tournaments.summaries import Key, Nearest, PairSummary, Stored
 from .curves import growth_chart, regret_chart
 from .measures import measures_view, sides_in_words
-from .terminal import VERDICT_STYLES, Bar, Cell, ViewPart, counted, figure, table, text
+from .names import short_names
+from .terminal import VERDICT_STYLES, Bar, Cell, ViewPart, counted, figure, table, tally, text
 
 MOST_NOTES, MOST_NOTES_ON_A_PAGE = 20, 200  # of each kind
 MOST_COLUMNS, MOST_COLUMNS_ON_A_PAGE = 8, 16  # adversaries, in the table of pairs
@@ -28,7 +32,7 @@ def page_view(results: Tournament) -> Iterator[ViewPart]:
 
 
 def tournament_view(results: Tournament, is_page: bool = False) -> Iterator[ViewPart]:
-    stored, most = results._stored, MOST_NOTES_ON_A_PAGE if is_page else MOST_NOTES
+    stored, most = _briefly(results._stored), MOST_NOTES_ON_A_PAGE if is_page else MOST_NOTES
     played = [pair for pair in stored.pairs if pair.games]
     games, by_game = at_longest_horizon(played), grouped(played, lambda pair: pair.game)
     shown = games[:MOST_GAMES] if is_page else games
@@ -44,8 +48,9 @@ def tournament_view(results: Tournament, is_page: bool = False) -> Iterator[View
     )
     yield from _notes("Bounds by chance", [_pooled(*each) for each in tests], most)
     yield from _notes("Skipped", [_note(line) for line in skipped_lines(results)], most)
+    growth = growth_rates(stored)
     for pairs in shown:
-        rates = [each for each in results._growth if each.pairs[0].game == pairs[0].game]
+        rates = [each for each in growth if each.pairs[0].game == pairs[0].game]
         adversaries = ranking(pairs, "adversary")
         names = [row["adversary"] for row in adversaries]
         drawn = list(grouped(pairs, lambda pair: pair.learner).values())[: MOST_CHARTS // len(shown)] if is_page else []
@@ -63,6 +68,19 @@ def tournament_view(results: Tournament, is_page: bool = False) -> Iterator[View
         yield f"This page shows {len(shown)} of the {len(games):,} kinds of game. The stored results have them all."
     if is_page:
         yield text(f"The chance of a wrong verdict on a probabilistic bound is at most {stored.false_alarm:g}.", "dim")
+
+
+def _briefly(stored: Stored) -> Stored:
+    """With its games and players under their short names."""
+    brief = copy.copy(stored)
+    games, learners, adversaries = (
+        short_names(getattr(pair, role) for pair in stored.pairs) for role in ("game", "learner", "adversary")
+    )
+    brief.pairs = [
+        attrs.evolve(pair, game=games[pair.game], learner=learners[pair.learner], adversary=adversaries[pair.adversary])
+        for pair in stored.pairs
+    ]
+    return brief
 
 
 def short(value: float | None) -> str:
@@ -88,14 +106,6 @@ def _notes(title: str, notes: list[Text], most: int) -> Iterator[Text]:
     if notes:
         more = [Text(f"... and {len(notes) - most:,} more")] if len(notes) > most else []
         yield Text("\n").join([text(title, "bold"), *notes[:most], *more])
-
-
-def _table(title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]], numeric: Iterable[int]) -> ViewPart:
-    cells = ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    made = table(list(map(printable, header)), cells, printable(title))
-    for column in numeric:
-        made.columns[column].justify = "right"
-    return made
 
 
 def _tightness(value: float | None, violated: bool = False) -> Bar:
@@ -138,31 +148,20 @@ def _nearest(candidates: Iterable[tuple[PairSummary, Nearest | None]]) -> tuple[
 def _answer(results: Tournament, pairs: list[PairSummary]) -> Text:
     counts = [_counts(own, key) for (_, _, key), own in _by_bound(pairs).items()]
     tests = [each for pair in pairs for each in pair.pooled.values()]
-    broken = sum(bool(each["violated"]) for each in counts)
-    undecided = sum(bool(each["inconclusive"]) and not each["violated"] for each in counts)
-    total, failures = counted(len(counts), "bound"), results.verdicts[None]
-    if broken:
-        which = f"{broken:,} of {total}" if len(counts) > 1 else "The bound"
-        answer, style = f"{which} {'was' if broken == 1 else 'were'} violated.", "bold red"
-    elif undecided:
-        opening = "No bound was refuted" if tests else "No bound was violated"
-        answer, style = f"{opening}, but {undecided:,} of {total} could not be decided.", "bold yellow"
-    elif counts:
-        answer = f"All {total} held" if len(counts) > 1 else "The bound held"
-        games = "game that finished" if failures or results.missing else "game"
-        answer, style = f"{answer} against every adversary." if tests else f"{answer} in every {games}.", "bold green"
-    else:
-        answer, style = "No bound was checked.", "bold"
+    failures = results.verdicts[None]
+    where = "in every game that finished" if failures or results.missing else "in every game"
+    answer = tally((max(each, key=WORST_LAST.index) for each in counts), "against every adversary" if tests else where)
+    doubts = ""
     if above := sum(each.above and each.verdict == "inconclusive" for each in tests):
-        answer += f" In {counted(above, 'undecided test')}, the mean regret or the rate of failure is above its bound."
+        doubts += f" In {counted(above, 'undecided test')}, the mean regret or the rate of failure is above its bound."
     if failures:
         culprit = "A player or the game's own code" if any(Role.GAME in pair.blamed for pair in pairs) else "A player"
-        answer += f" {culprit} failed in {counted(failures, 'game')}."
-    lines = [text(answer, style), text(printable(results._headline()))]
+        doubts += f" {culprit} failed in {counted(failures, 'game')}."
+    lines = [text(answer.plain + doubts, str(answer.spans[0].style)), text(printable(results._headline()))]
     headlines = ((p, b.nearest) for p in pairs for b in p.bounds.values() if b.nearest and b.nearest.round is None)
     if found := _nearest(headlines):
         pair, nearest = found
-        reached = f"The tightest game reached {short(nearest.tightness)} times its learner's main bound"
+        reached = f"The highest tightness of a learner's main bound is {short(nearest.tightness)}"
         lines.append(_note(f"{reached}: {_place(pair)}.", command=pair.replay_command(nearest.seed)))
     return Text("\n").join(lines)
 
@@ -183,7 +182,7 @@ def _bounds(pairs: list[PairSummary]) -> Iterator[ViewPart]:
         rows.append([learner, name, _verdicts(counts), _tightness(tightness, counts["violated"] > 0), where])
     if rows:
         header = ["learner", "guarantee", "games", "tightness", "tightest game"]
-        yield _table(f"Bounds in {pairs[0].game}", header, rows, [3])
+        yield table(header, rows, f"Bounds in {pairs[0].game}")
         has_sides = any(bound.has_sides for pair in pairs for bound in pair.bounds.values())
         ratio = "a claim's smaller side divided by its larger" if has_sides else "the regret divided by the bound"
         words = f"Tightness is {ratio}. A learner's first bound is its main one"
@@ -197,7 +196,7 @@ def _adversaries(ranked: list[dict[str, Any]], setting: str) -> ViewPart:
         + [short(row["mean_tightness"]), short(row["worst_regret"]), _verdicts(row)]
         for row in ranked
     ]
-    return _table(f"Adversaries in {setting}", header, rows, (2, 4, 5))
+    return table(header, rows, f"Adversaries in {setting}")
 
 
 def _learners(pairs: list[PairSummary], setting: str) -> Iterator[ViewPart]:
@@ -209,12 +208,12 @@ def _learners(pairs: list[PairSummary], setting: str) -> Iterator[ViewPart]:
         for row in ranking(pairs, "learner")
     ]
     if others := sorted({pair.learner for pair in pairs if pair.own_regret}):
-        yield _table(f"Learners in {setting}", header[1:], sorted((row[1:] for row in rows), key=str), (1, 3))
+        yield table(header[1:], sorted((row[1:] for row in rows), key=str), f"Learners in {setting}")
         whose = printable(", ".join(others[:5])) + (" and others" if len(others) > 5 else "")
         words = "The learners aren't ranked, since they aim at different things. This table has the game's own regret"
         yield text(f"{words}, but the main bound of {whose} is on another, such as against a larger class.", "dim")
     else:
-        yield _table(f"Learners in {setting}", header, rows, (2, 4))
+        yield table(header, rows, f"Learners in {setting}")
 
 
 def _grid(pairs: list[PairSummary], adversaries: list[str], most: int) -> Iterator[ViewPart]:
@@ -233,7 +232,7 @@ def _grid(pairs: list[PairSummary], adversaries: list[str], most: int) -> Iterat
         if len(adversaries) > most:
             title += f", for the first {most} adversaries"
         rows = ([learner, *(cells.get((learner, name), "-") for name in columns)] for learner in learners)
-        yield _table(title, ["", *columns], rows, range(1, len(columns) + 1))
+        yield table(["", *columns], rows, title)
 
 
 def _growth(rates: list[Growth]) -> Iterator[ViewPart]:
@@ -250,7 +249,7 @@ def _growth(rates: list[Growth]) -> Iterator[ViewPart]:
     if rows:
         header = ["learner", "adversary", "exponent", "with ln T divided out", "bound's exponent"]
         title = f"Growth of the mean regret with T in {rates[0].pairs[0].game}, with 95% intervals"
-        yield _table(title, header, rows, range(2, 5))
+        yield table(header, rows, title)
         extra = float(np.polyfit(logs := np.log(rates[0].horizons), np.log(logs), 1)[0])
         slope = f"Each exponent is a slope over these horizons, where a factor of ln T adds about {extra:.2f}"
         yield text(f"{slope}. So a bound of order T^(1/3) ln T has about {1 / 3 + extra:.2f}.", "dim")

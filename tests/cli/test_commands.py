@@ -98,6 +98,26 @@ def test_column_names_stay_text(run_arena):
     assert "[red]" in done.out and "\x1b" not in done.out
 
 
+@pytest.mark.parametrize(
+    ("line", "first"),
+    [
+        ("play experts {spec} creep --rounds 5", "The bound held in this game."),
+        ("play experts {spec} creep --rounds 5 --claim 0", "The bound was violated."),
+        ("play experts {spec} creep --rounds 5 --claim T --in-expectation", "The bound could not be decided."),
+        ("play experts(delay=1) {spec} creep --rounds 5", "No bound was checked."),
+        ("replay experts data.csv --learner {spec}", "The bound held on these data."),
+        ("stress experts {spec} --claim 0 --rounds 2 --examples 5", 'Mine in experts breaks "0".'),
+        ("check {spec}", "Mine passes its check in experts."),
+    ],
+)
+def test_the_verdict_comes_first_and_a_plugin_has_its_short_name(line, first, run_arena):
+    run_arena("new learner entries/mine")
+    Path("data.csv").write_text("a,b,y\n1,3,2\n2,4,3\n")
+    done = run_arena(line.format(spec="entries/mine.py:Mine"))
+    assert done.out.splitlines()[0] == first
+    assert "Mine" in done.out and "mine.py" not in done.out
+
+
 def test_list_and_show(run_arena):
     assert {"regression", "chaining", "creep", "pinball", "tour"} <= set(run_arena("list").out.split())
     assert "18.4207 in experts" in run_arena("show ewa").out

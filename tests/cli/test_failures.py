@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arena.cli import list_command, main
+from arena.cli import commands, main
 
 VIOLATION = ["play", "choice", "ftl", "contrarian", "--rounds", "4", "--claim", "1", "--save", "game.npz"]
 needs_full_disk = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
@@ -55,6 +55,6 @@ def test_the_status_survives_when_even_the_message_cant_be_written():
     ],
 )
 def test_an_unexpected_exception_is_no_verdict(run_arena, monkeypatch, module, line, status, words):
-    monkeypatch.setattr(list_command, "run", lambda arguments: exec(line, {"__name__": module}))
+    monkeypatch.setattr(commands, "run_list", lambda job: exec(line, {"__name__": module}))
     ran = run_arena("list")
     assert ran.status == status and words in ran.err

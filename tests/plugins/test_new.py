@@ -33,7 +33,7 @@ def test_check_from_the_command_line(old, new, status, run_arena):
     plugin = Path("entries/mine.py")
     plugin.write_text(plugin.read_text().replace(old, new))
     done = run_arena("check entries/mine.py")
-    assert (done.status, done.out.splitlines()[-1]) == (status, "entries/mine.py fails its check.")
+    assert (done.status, done.out.splitlines()[0]) == (status, "mine.py fails its check.")
 
 
 def test_parts_that_do_not_fit_are_refused_with_their_line(run_arena):

@@ -75,9 +75,16 @@ def test_jupyter_gets_no_escape_codes(monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("JPY_PARENT_PID", "1")
     assert as_text([text("holds", "green")]) == "holds"
-    monkeypatch.setattr(sys, "stderr", type("Terminal", (io.StringIO,), {"isatty": lambda self: True})())
-    monkeypatch.setattr(progress, "LOG_EVERY", 0)
+
+
+@pytest.mark.parametrize(
+    ("is_terminal", "variable", "is_shown"),
+    [(True, "TERM", True), (False, "TERM", False), (True, "CI", False), (True, "JPY_PARENT_PID", False)],
+)
+def test_progress_is_shown_only_to_a_person(monkeypatch, is_terminal, variable, is_shown):
+    monkeypatch.setattr("os.environ", {variable: "xterm"})
+    monkeypatch.setattr(sys, "stderr", type("Stream", (io.StringIO,), {"isatty": lambda self: is_terminal})())
     monkeypatch.setattr(progress, "PATIENCE", 0)
     with progress.progress_bar("games") as report:
         report(1, 2)
-    assert sys.stderr.getvalue() == "1 of 2 games\n"
+    assert "games" in sys.stderr.getvalue() if is_shown else not sys.stderr.getvalue()

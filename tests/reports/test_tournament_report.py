@@ -47,7 +47,7 @@ def test_the_answer_and_the_tightest_game_come_first(stored):
     assert lines(results)[:4] == [
         "All 2 bounds held in every game.",
         "tournament, 4 games (holds: 4)",
-        "The tightest game reached 0.75 times its learner's main bound: ewa against creep in experts, 10 rounds.",
+        "The highest tightness of a learner's main bound is 0.75: ewa against creep in experts, 10 rounds.",
         "arena play experts ewa creep --rounds 10 --seed 1",
     ]
     assert "eg main holds: 2 0.5 creep, T = 10, seed 0" in lines(results)
@@ -91,6 +91,14 @@ def test_an_exponent_is_shown_only_if_the_data_support_it(stored, regrets, shown
     for report in (str(results), results._repr_html_()):
         assert ("0.500 ±" in report, "no growth exponent for 2 pairs" in report) == (shown, not shown)
         assert ("ln T adds about 0.40" in report) == shown  # ln(ln 64 / ln 4) / ln 16 = 0.396
+
+
+def test_entries_have_short_names_unless_two_would_share_one(stored):
+    names = ["entries/a.py:Mine", "entries/b.py:Mine", "entries/c.py:Other(eta=1)"]
+    learners = [{"spec": f"ewa(eta={k + 1})", "name": name} for k, name in enumerate(names)]
+    results = stored(lambda pair, seed: row(seed, 10, 1.0, 4.0), learners=learners)
+    assert [line.split()[0] for line in lines(results) if " main holds" in line] == [*names[:2], "Other(eta=1)"]
+    assert {pair["learner"] for pair in results.pairs} == set(names)
 
 
 def test_a_page_stays_small_however_many_entries_there_are(stored):
