@@ -29,7 +29,7 @@ class Driver:
     @property
     def t(self) -> int:
         """The round that comes next."""
-        return int(self.history.clock.item(ROUND))
+        return self.history.clock[ROUND]
 
     def unfinished(self) -> Transcript:
         """A kept game that has stopped early. It has NaN for each prediction and loss that it didn't come to."""

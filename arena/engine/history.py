@@ -26,7 +26,7 @@ class History:
 
     def __init__(self, game: Game, rows: int, rng: np.random.Generator, shown: Array, keep_weights: bool) -> None:
         self.rng = rng
-        self.clock = np.array([1, 1, 0])
+        self.clock = np.array([1, 1, 0]).data  # which Python indexes faster than the array
         self.shown = shown  # the learner's weights as they are now
         self.x = _aligned(rows + 2, game.x_size)
         self.predictions = _aligned(rows + 2, game.action_space.size)
@@ -52,7 +52,7 @@ class History:
         return self.rows.game
 
     @property
-    def row(self) -> Any:
+    def row(self) -> int:
         return self.clock[ROW]
 
     @property
@@ -67,7 +67,7 @@ class History:
 
     def round(self, back: int = 0) -> Feedback:
         """A copy of the current round, or of the one so many before it."""
-        t, row = self.clock.item(ROUND) - back, self.clock.item(ROW) - back
+        t, row = self.clock[ROUND] - back, self.clock[ROW] - back
         moves = self.x[row].copy(), protected(self.actions[row]), protected(self.outcomes[row])
         return Feedback(self.rows.game, t, *moves, self.losses.item(row), self.arms.item(row))
 

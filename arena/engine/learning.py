@@ -43,8 +43,7 @@ class LearnerSteps:
 
     def player(self) -> Learner:
         """The Python object, brought up to date with what compiled steps have done."""
-        if self.predict.group:
-            self.predict.group.update_object()
+        self.predict.update_object()
         return self.learner.player
 
     def pending(self) -> tuple[Array, Array]:
@@ -52,18 +51,16 @@ class LearnerSteps:
 
 
 def _ask(learner: Learner, history: History) -> None:
-    row = history.clock.item(ROW)
+    row = history.clock[ROW]
     place(learner.predict(history.x[row].copy()), history.predictions[row], "its prediction")
-    if history.shown.size:
-        _show_weights(learner, history)
+    _show_weights(learner, history)
 
 
 def _update(learner: Learner, history: History) -> None:
     """What `Learner.observe` comes to, without the cost of a `Feedback`."""
-    row = history.clock.item(ROW)
+    row = history.clock[ROW]
     learner.update(history.x[row].copy(), protected(history.outcomes[row]))
-    if history.shown.size:
-        _show_weights(learner, history)
+    _show_weights(learner, history)
 
 
 def _tell(learner: Learner, history: History) -> None:
@@ -71,12 +68,12 @@ def _tell(learner: Learner, history: History) -> None:
     learner.observe(feedback)
     if feedback.t_was_read:
         history.clock[ROUND_WAS_READ] = 1
-    if history.shown.size:
-        _show_weights(learner, history)
+    _show_weights(learner, history)
 
 
 def _show_weights(learner: Any, history: History) -> None:
-    place(learner.weights, history.shown, "`weights`")
+    if history.shown.size and (weights := learner.weights) is not history.shown:
+        place(weights, history.shown, "`weights`")
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -171,7 +168,5 @@ class Forecast(Round):
 
     @property
     def gradient(self) -> Any:
-        slope, x, out = self.slope, self.x, self._gradient
-        for k in range(x.size):
-            out[k] = slope * x[k]
-        return out
+        self._gradient[:] = self.slope * self.x
+        return self._gradient

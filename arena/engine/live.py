@@ -1,27 +1,34 @@
 """A learner on its own, fed one round at a time: for live streams, for forks, and for learners that wrap others."""
 
-from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from ..errors import InputError, Role
 from ..kernels import Array
 from ..kernels.choice import ahead, python_seconds
 from ..rules import Feedback, Game, Guarantee, Learner
 from ..rules.snapshot import Snapshot
-from ..spaces import Space
-from .driver import Driver
-from .history import ROUND, ROUND_WAS_READ, ROW, History, IllegalMove, place, protected
+from .history import ROUND, ROUND_WAS_READ, History, IllegalMove, place, protected
 from .learning import LearnerSteps, shown_weights
-from .players import Started, enter, guarantees_of
+from .players import Party, Started, enter, guarantees_of
 from .post import Post
-from .referee import context_fault, outcome_fault
-from .steps import Steps
+from .referee import GAME, Referee
+from .steps import Steps, Structs
 
 Pending = tuple[Array, Array]  # a round's x and prediction
+
+
+class _Caller(Party):
+    """Whoever feeds a live learner. An illegal move is then a wrong call."""
+
+    def blamed(self, when: str, error: BaseException) -> Exception:
+        return InputError(f"{when}, {error}") if isinstance(error, IllegalMove) else GAME.blamed(when, error)
+
+
+CALLER = _Caller(Role.ADVERSARY, "the caller")
 
 
 def _offspring(rng: np.random.Generator) -> np.random.Generator:
@@ -39,12 +46,13 @@ class LiveLearner:
     def __init__(self, game: Game, learner: Started[Learner], late: bool = False) -> None:
         draws = _offspring(learner.rng) if game.draws else learner.rng
         self._history = history = History(game, 1, draws, shown_weights(learner), keep_weights=False)
+        structs: Structs = {}
         with ahead(python_seconds(game.rounds, game.dimension, learner.player)):
-            driver = Driver(learner, history, {}, fast=True)
-        self._steps, referee = driver.learner, driver.referee
-        self._predict = Steps(history, [self._steps.predict, *referee.check_prediction])
-        self._score = Steps(history, referee.score + referee.draw)
-        self._observe = Steps(history, [self._steps.observe, *referee.next_round])
+            self._steps = steps = LearnerSteps(learner, history, structs)
+            referee = Referee(history, structs, learner.who, CALLER)
+        self._predict = Steps(history, [*referee.check_context, steps.predict, *referee.check_prediction])
+        self._update = Steps(history, [*referee.check_outcome, *referee.score, *referee.draw, steps.observe])
+        self._observe = Steps(history, [steps.observe])
         self._post = Post[Pending]() if late else None
         self._has_predicted = False
 
@@ -77,10 +85,10 @@ class LiveLearner:
 
     def predict(self, x: ArrayLike = ()) -> Any:
         history, self._has_predicted = self._history, False
-        self._accept(x, history.x, "x", self.game.context_space, context_fault)
+        self._place(x, history.x, "x")
         self._predict.run()
         if self._post:
-            self._post.send(history.clock.item(ROUND), (history.x[1].copy(), history.predictions[1].copy()))
+            self._post.send(history.clock[ROUND], (history.x[1].copy(), history.predictions[1].copy()))
             history.clock[ROUND] += 1
         else:
             self._has_predicted = True
@@ -102,7 +110,7 @@ class LiveLearner:
         rounds = post.waiting if t is None else post.waiting.keys() & {t}
         if (t := next((each for each in rounds if _is_same(x, post.waiting[each][0][0])), None)) is None:
             raise InputError("no such round is waiting for its outcome: with a delay, predict each x before its update")
-        now = self._history.clock.item(ROUND)
+        now = self._history.clock[ROUND]
         self._resume(t, self.stationary, post.waiting[t][0])
         try:
             self._conclude(y)
@@ -115,7 +123,7 @@ class LiveLearner:
         if t is not None:
             self._history.clock[ROUND] = t
         self._history.load(feedback, is_heard=True)
-        self._learn()
+        self._learn(self._observe)
 
     def fork(self) -> "LiveLearner":
         fork = LiveLearner.copy_of(self._steps, self._steps.learner.rng, self._has_predicted)
@@ -134,23 +142,20 @@ class LiveLearner:
         return Snapshot(self._steps.player(), [self._steps.learner.rng]).fingerprint()
 
     def _conclude(self, y: ArrayLike) -> None:
-        self._accept(y, self._history.y, "y", self.game.outcome_space, outcome_fault)
+        self._place(y, self._history.y, "y")
         self._history.heard = None
-        self._score.run()
-        self._learn()
+        self._learn(self._update)
 
-    def _learn(self) -> None:
+    def _learn(self, steps: Steps) -> None:
+        steps.run()
         self._has_predicted = False
-        self._observe.run()
-        self._history.clock[ROW] = 1
+        self._history.clock[ROUND] += 1
 
-    def _accept(self, move: ArrayLike, column: Array, what: str, space: Space, fault: Callable[[History], str]) -> None:
+    def _place(self, move: ArrayLike, column: Array, what: str) -> None:
         try:
             place(move, column[1], what)
-            if not space.contains(column[1]):
-                raise IllegalMove(fault(self._history))
         except IllegalMove as error:
-            raise InputError(f"in round {self._history.clock[ROUND]}, {error}") from None
+            raise CALLER.blamed(f"in round {self._history.clock[ROUND]}", error) from None
 
     def _resume(self, t: int, stationary: bool, pending: Pending | None) -> None:
         self._history.clock[ROUND], self._history.clock[ROUND_WAS_READ] = t, not stationary
@@ -162,7 +167,7 @@ class LiveLearner:
         self._steps.player()
         pending = self._steps.pending() if self._has_predicted else None
         learner = attrs.evolve(self._steps.learner, original=None)
-        return self.game, learner, self._post, (self._history.clock.item(ROUND), self.stationary, pending)
+        return self.game, learner, self._post, (self._history.clock[ROUND], self.stationary, pending)
 
     def __setstate__(self, state: Any) -> None:
         game, learner, post, place_in_game = state
@@ -172,4 +177,5 @@ class LiveLearner:
 
 
 def _is_same(given: ArrayLike, x: Array) -> bool:
-    return np.array_equal(np.ravel(given).astype(float), x, equal_nan=True)
+    numbers = np.asarray(given, float)
+    return numbers.tobytes() == x.tobytes() or np.array_equal(numbers.ravel(), x, equal_nan=True)

@@ -65,7 +65,7 @@ class Match(Driver):
         context, outcome, delay = adversary_steps(adversary, history, self.fork, structs if loop == "fastest" else None)
         prediction, outcome = [self.learner.predict, *referee.check_prediction], outcome + referee.check_outcome
         play = outcome + prediction if game.hides_prediction else prediction + outcome
-        self._compiled = outcome[0].group  # the adversary's steps
+        self._outcome = outcome[0]
         self.plan(context + referee.check_context + play + referee.score + referee.draw + delay + referee.delay)
 
     @property
@@ -79,8 +79,7 @@ class Match(Driver):
                 self.history.start_over()
             first = self.history.row
             self.advance(min(self.block, self.game.rounds - played), self.watch)
-            if self._compiled:
-                self._compiled.update_object()  # measures may read its numbers
+            self._outcome.update_object()  # measures may read the adversary's numbers
             yield self.history.rows[first : self.history.row]
 
     def predict_next(self, x: Array) -> Any:

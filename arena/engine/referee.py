@@ -9,12 +9,12 @@ import numpy as np
 
 from ..comparators.base import name_point
 from ..errors import Role
-from ..kernels import Array, kernel, put
+from ..kernels import Array, draw, kernel, put
 from ..kernels.jit import is_compiled
 from ..spaces import Space
 from .history import ROUND, ROW, History, IllegalMove
 from .players import Party
-from .steps import Step, Structs, steps_of
+from .steps import Step, Structs, own_steps
 
 GAME = Party(Role.GAME, "the game")
 
@@ -22,14 +22,16 @@ GAME = Party(Role.GAME, "the game")
 class Referee:
     def __init__(self, history: History, structs: Structs | None, learner: Party, adversary: Party) -> None:
         def step(rule: Any, part: object, who: Party = GAME, fault: Callable[[History], str] | None = None) -> Step:
-            python = {rule: functools.partial(rule.py_func, part, history)}
-            return steps_of(GAME, python, part, history, history, structs, {})[0]._replace(who=who, fault=fault)
+            (made,) = own_steps(GAME, [rule], part, history, structs)
+            return Step(who, made.action, made.runner, made.structs, made.guard, fault)
 
         game = history.game
         scorer = learner if is_compiled(game.loss) else Party(Role.GAME, "the game's loss")
-        self.check_context = [step(_check_context, game.context_space, adversary, context_fault)] if game.x_size else []
+        self.check_context = (
+            [step(_check_context, game.context_space, adversary, _context_fault)] if game.x_size else []
+        )
         self.check_prediction = [step(_check_prediction, game.action_space, learner, _prediction_fault)]
-        self.check_outcome = [step(_check_outcome, game.outcome_space, adversary, outcome_fault)]
+        self.check_outcome = [step(_check_outcome, game.outcome_space, adversary, _outcome_fault)]
         # A listed move may be off by its last bits, as 3 * 0.1 is, and a loss may jump there.
         if not game.action_space.is_convex:
             self.check_prediction.append(step(_round_prediction, game.action_space))
@@ -81,11 +83,7 @@ def _score(loss: Any, history: History) -> None:
 
 @kernel
 def _draw_arm(space: Space, history: History) -> None:
-    row, left = history.row, history.rng.random()
-    for arm in range(space.size):
-        if history.predictions[row, arm] > 0 and left >= 0:
-            history.arms[row] = arm
-            left -= history.predictions[row, arm]
+    history.arms[history.row] = draw(history.predictions[history.row], history.rng.random())
 
 
 def _settle_delay(history: History) -> None:
@@ -115,14 +113,14 @@ def _name(space: Space) -> str:
     return type(space.domain if space.is_convex else space).__name__.lower()
 
 
-def context_fault(history: History) -> str:
+def _context_fault(history: History) -> str:
     x, game = history.x[history.row], history.game
     if game.sleeping and np.isnan(x).all():
         return "every expert is asleep"
     return _outside("x", np.where(np.isnan(x), game.low, x) if game.sleeping else x, game.context_space)
 
 
-def outcome_fault(history: History) -> str:
+def _outcome_fault(history: History) -> str:
     return _outside("y", history.y[history.row], history.game.outcome_space)
 
 

@@ -122,6 +122,6 @@ def repeats(learner: Started[Learner], moves: Transcript) -> bool:
 
 
 def _reply(reply: Reply, history: History) -> None:
-    row = history.clock.item(ROW)
+    row = history.row
     if (outcome := reply(row - 1, history.actions[row])) is not None:
         history.outcomes[row] = outcome

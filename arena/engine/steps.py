@@ -1,92 +1,130 @@
-"""A run of steps, compiled or not, that blames any failure on the right party."""
+"""A round is a list of steps, each a kernel of two objects or its Python. A failure is blamed on the step's party.
+
+Compiled steps are called by address, so one compiled loop can run any of them.
+"""
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import PlayerError
-from ..kernels.jit import compiler, is_compiled
-from ..kernels.packing import Packed
-from ..kernels.steps import CannotCompile, StepGroup
+from ..kernels import Indices
+from ..kernels.choice import is_compiling
+from ..kernels.inputs import is_builtin
+from ..kernels.jit import CannotCompile, compiler, is_compiled, machine_code, quietly
+from ..kernels.packing import Packed, pack
 from .backup import Backup, restore, save
 from .history import ROUND, History, IllegalMove
 from .players import Party
 
 Structs = dict[int, Packed]  # of one game's objects, each packed once
+Action = Callable[[], None]
+Runner = Callable[[Any, int, Indices], None]
+
+
+def _as_python(actions: list[Action], times: int, position: Indices) -> None:
+    """As the compiled loop does, it leaves the `position` of a step that fails."""
+    action = actions[0]
+    try:
+        for _ in range(times):
+            for action in actions:
+                action()
+    except BaseException:
+        position[0] = actions.index(action)
+        raise
+
+
+_as_quiet_python = functools.partial(quietly, _as_python)
 
 
 class Step(NamedTuple):
     who: Party
-    python: Callable[[], None]
-    group: StepGroup | None = None  # if it may be compiled
-    place: int = 0  # in its group
-    fault: Callable[[History], str] | None = None  # for the referee's steps: what was wrong with the move
+    action: Action | tuple[int, int, int]  # Python, or the addresses of the code and of its two arguments
+    runner: Runner = _as_python
+    structs: Sequence[Packed] = ()  # of its two objects, if it is compiled
     guard: "Sequence[Step]" = ()  # for a user's compiled step: the one to run before it, and the one after
+    fault: Callable[[History], str] | None = None  # for the referee's steps: what was wrong with the move
+
+    def update_object(self) -> None:
+        """Brings its first object up to date with what compiled steps have done."""
+        if self.structs:
+            self.structs[0].copy_numbers()
 
 
 def steps_of(
     who: Party,
-    python: dict[Any, Any],
+    python: Mapping[Any, Action],
     first: object,
     second: object,
     history: History,
     structs: Structs | None,
-    writes: dict[Any, int],  # the move that a kernel makes, if it makes one
+    writes: Mapping[Any, int],  # the move that a kernel makes, if it makes one
 ) -> list[Step]:
     """A step for each kernel of the two objects. Its Python runs unless all are compiled, which takes `structs`."""
     if structs is None or not is_compiled(first):
         return [Step(who, action) for action in python.values()]
-    try:
-        group = StepGroup(tuple(python), first, second, structs)
-    except CannotCompile as error:
-        raise PlayerError(f"{who.name} can't be compiled: {error.args[0]}", error.args[1], who.role) from None
+    is_ours, code = is_builtin(type(first)), list[int]()
+    if is_compiling() or not is_ours:
+        one, other = pack(first, structs), pack(second, structs)
+        is_ours = one.layout.builtin and other.layout.builtin
+        try:
+            code = machine_code(tuple(python), one.layout, other.layout)
+        except CannotCompile as error:
+            raise PlayerError(f"{who.name} can't be compiled: {error.args[0]}", error.args[1], who.role) from None
+    if not code:
+        return [Step(who, action, _as_quiet_python if is_ours else _as_python) for action in python.values()]
 
-    def guard(kernel: Any) -> list[Step]:
-        if group.builtin or not group.addresses:
+    def guard(kernel: object) -> list[Step]:
+        if is_ours:
             return []
-        backup = Backup(history, who.role, writes.get(kernel))
-        actions = {each: functools.partial(each.py_func, backup, history) for each in (save, restore)}  # type: ignore[attr-defined]
-        return steps_of(who, actions, backup, history, history, structs, {})
+        return own_steps(who, (save, restore), Backup(history, who.role, writes.get(kernel)), history, structs)
 
-    return [Step(who, group.quietly(python[kernel]), group, k, guard=guard(kernel)) for k, kernel in enumerate(python)]
+    return [
+        Step(who, (address, one.address, other.address), compiler().run_steps, (one, other), guard(kernel))
+        for kernel, address in zip(python, code, strict=True)
+    ]
+
+
+def own_steps(
+    who: Party, kernels: Sequence[Any], part: object, history: History, structs: Structs | None
+) -> list[Step]:
+    """For the arena's kernels of some part and the history, which are their own Python."""
+    python = {kernel: functools.partial(kernel.py_func, part, history) for kernel in kernels}
+    return steps_of(who, python, part, history, history, structs, {})
 
 
 class Steps:
-    def __init__(self, history: History, steps: Sequence[Step]) -> None:
-        self.history = history
-        self.steps = [each for step in steps for each in (*step.guard[:1], step, *step.guard[1:])]
-        self.position = np.zeros(1, np.int64)  # in a stretch, of the step that is running
-        # Neighbouring compiled steps make one stretch, which is one call.
-        self.stretches: list[tuple[Any, list[Step]]] = []
-        for native, neighbours in itertools.groupby(self.steps, lambda step: bool(step.group and step.group.addresses)):
-            stretch = list(neighbours)
-            if native:
-                addresses = [step.group.addresses[step.place] for step in stretch if step.group]
-                self.stretches.append((np.array(addresses, np.int64), stretch))
-            else:
-                self.stretches += [(step.python, [step]) for step in stretch]
-        self.compiled = len(self.stretches) == 1 and not callable(self.stretches[0][0])
+    """Neighbours that run in the same way make one stretch, which is one call."""
 
-    def run(self, times: int = 1, watch: Callable[[], None] | None = None) -> None:
+    def __init__(self, history: History, steps: Sequence[Step]) -> None:
+        self.history, self.position = history, np.zeros(1, np.int64)
+        self.stretches: list[tuple[Runner, Any, list[Step]]] = []
+        guarded = (each for step in steps for each in (*step.guard[:1], step, *step.guard[1:]))
+        for runner, neighbours in itertools.groupby(guarded, lambda step: step.runner):
+            stretch = list(neighbours)
+            actions = [step.action for step in stretch]
+            self.stretches.append((runner, np.array(actions, np.int64) if stretch[0].structs else actions, stretch))
+        self.compiled = all(stretch[0].structs for _, _, stretch in self.stretches)
+
+    def run(self, times: int = 1, watch: Action | None = None) -> None:
         """`watch` is called before each time, or just once if all the steps are compiled."""
-        repeats, times = (1, times) if self.compiled else (times, 1)
+        at_once = self.compiled or (watch is None and len(self.stretches) == 1)
+        repeats, times = (1, times) if at_once else (times, 1)
         for _ in range(repeats):
             if watch:
                 watch()
-            try:
-                for action, stretch in self.stretches:  # noqa: B007 (it is for the blame)
-                    if type(action) is np.ndarray:
-                        compiler().run_steps(action, times, self.position)
-                    else:
-                        action()
-            except BaseException as error:
-                step = stretch[0 if callable(action) else self.position[0]]
-                cause = IllegalMove(step.fault(self.history)) if step.fault and type(error) is IllegalMove else error
-                raise step.who.blamed(f"in round {self.history.clock[ROUND]}", cause) from None
+            for runner, actions, stretch in self.stretches:
+                try:
+                    runner(actions, times, self.position)
+                except BaseException as error:
+                    step = stretch[min(self.position[0], len(stretch) - 1)]
+                    if step.fault and type(error) is IllegalMove:
+                        error = IllegalMove(step.fault(self.history))
+                    raise step.who.blamed(f"in round {self.history.clock[ROUND]}", error) from None
 
 
 class CompiledCall(NamedTuple):
@@ -98,10 +136,10 @@ class CompiledCall(NamedTuple):
 
 def compiled_call(frame: FrameType) -> CompiledCall | None:
     """The user's compiled step that is running under this innermost frame, if one is. It has no frame of its own."""
-    if frame.f_code is not Steps.run.__code__ or type((names := frame.f_locals).get("action")) is not np.ndarray:
+    if frame.f_code is not Steps.run.__code__ or "stretch" not in (names := frame.f_locals):
         return None
     steps, stretch = names["self"], names["stretch"]
     position = min(steps.position.item(), len(stretch) - 1)
     if not stretch[position].guard:
         return None
-    return CompiledCall(frame, stretch[position].who, steps.history.clock.item(ROUND), position)
+    return CompiledCall(frame, stretch[position].who, steps.history.clock[ROUND], position)

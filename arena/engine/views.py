@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..kernels import Array, compiled, draw_uniform, kernel, put
 from ..rules import Adversary, Fork, Transcript
-from .history import CONTEXT, OUTCOME, ROUND, ROW, History, IllegalMove, place, protected
+from .history import CONTEXT, OUTCOME, ROUND, History, IllegalMove, place, protected
 from .learning import compiled_round
 from .players import Started
 from .steps import Step, Structs, steps_of
@@ -36,11 +36,11 @@ class _View:
     def __init__(self, history: History, rng: np.random.Generator) -> None:
         self._history, self.game, self.rng = history, history.game, rng
         self._space, (self._low, self._high) = self.game.context_space, self.game.x_range
-        self._hidden = int(self.game.hides_prediction)
+        self._hidden, self._drawn = int(self.game.hides_prediction), np.zeros(self.game.x_size)
 
     @property
     def t(self) -> int:
-        return int(self._history.clock[ROUND])
+        return self._history.clock[ROUND]
 
     @property
     def has_weights(self) -> bool:
@@ -58,18 +58,17 @@ class _View:
     def prediction(self) -> Any:
         return self._history.actions[self._history.row - self._hidden]
 
+    def random_context(self) -> Array:
+        draw_uniform(self.rng, self._low, self._high, self._drawn)
+        self._space.project(self._drawn, self._drawn)
+        return self._drawn
+
 
 @compiled
 class CompiledView(_View):
     def __init__(self, history: History, rng: np.random.Generator) -> None:
         super().__init__(history, rng)
         self.last = compiled_round(history, 1)
-        self._drawn = np.zeros(self.game.x_size)
-
-    def random_context(self) -> Array:
-        draw_uniform(self.rng, self._low, self._high, self._drawn)
-        self._space.project(self._drawn, self._drawn)
-        return self._drawn
 
 
 @kernel
@@ -97,11 +96,11 @@ class PythonView(_View):
 
     @property
     def weights(self) -> Any:
-        return protected(super().weights) if self.has_weights else None
+        return self._history.shown.copy() if self.has_weights else None
 
     @property
     def x(self) -> Any:
-        return protected(super().x) if self._x_is_shown else None
+        return super().x.copy() if self._x_is_shown else None
 
     @property
     def prediction(self) -> Any:
@@ -121,18 +120,18 @@ class PythonView(_View):
         return earlier
 
     def random_context(self) -> Array:
-        return self._space.nearest(self._low + (self._high - self._low) * self.rng.random(self._space.size))
+        return _View.random_context(self).copy()
 
     def fork(self) -> Fork:
         return self._fork(self._x_is_shown and not self._hidden)
 
     def _context(self, adversary: Adversary) -> None:
         self._x_is_shown = False
-        place(adversary.context(self), self._history.x[self._history.clock.item(ROW)], "x")
+        place(adversary.context(self), self._history.x[self._history.row], "x")
 
     def _outcome(self, adversary: Adversary) -> None:
         self._x_is_shown = True
-        place(adversary.outcome(self), self._history.y[self._history.clock.item(ROW)], "y")
+        place(adversary.outcome(self), self._history.y[self._history.row], "y")
 
     def _delay(self, adversary: Adversary) -> None:
         late = adversary.delay(self)

@@ -2,11 +2,13 @@
 
 from .jit import compiled, inline, kernel, loops_for
 from .numerics import (
+    draw,
     draw_uniform,
     norm,
     power_map,
     project_simplex,
     rebase,
+    reweigh,
     row_norms,
     soft_minima,
     softmin,

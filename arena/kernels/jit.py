@@ -2,8 +2,10 @@
 
 import functools
 import os
+import re
 import warnings
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
@@ -15,11 +17,17 @@ from .inputs import Inputs, digest, is_builtin
 from .packing import Layout, NeedsPython, Packed, is_compiled as is_compiled, require_checked
 
 C = TypeVar("C", bound=type)
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _listeners: list[Callable[[bool], None]] = []
+_is_quiet = ContextVar("is_quiet", default=False)
+
+
+class CannotCompile(Exception):
+    """A user's step has a fault. The arguments are its cause, and the compiler's whole message."""
 
 
 def compiled(cls: C) -> C:
@@ -99,6 +107,16 @@ def warn_uncompiled(what: str, error: Exception) -> None:
     warnings.warn(f"{what} runs slowly, as plain Python, since Numba failed: {error!r}", RuntimeWarning, stacklevel=3)
 
 
+@np.errstate(all="ignore")
+def quietly(function: Callable[..., T], *args: object) -> T:
+    """Like compiled code, ours gives infinity and NaN without a warning. Helpers inside needn't say so again."""
+    token = _is_quiet.set(True)
+    try:
+        return function(*args)
+    finally:
+        _is_quiet.reset(token)
+
+
 class Kernel:
     """A function that compiled code can call. From Python, a user's is always compiled, and ours if that pays."""
 
@@ -164,4 +182,20 @@ class Kernel:
 
 class Inline(Kernel):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.python(*args, **kwargs)
+        return (self.__wrapped__ if _is_quiet.get() else self.python)(*args, **kwargs)
+
+
+@functools.cache
+def machine_code(kernels: tuple[Kernel, ...], *layouts: Layout) -> list[int]:
+    """The address of each kernel's code for these structs, or none at all if any needs Python."""
+    try:
+        return [compiler().address(kernel.dispatcher(), layouts) for kernel in kernels] if compiler() else []
+    except NeedsPython:
+        return []
+    except Exception as error:
+        if isinstance(error, compiler().NumbaError) and not all(layout.builtin for layout in layouts):
+            detail = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+            cause = next((line for line in detail.splitlines() if line and not line.startswith("Failed in")), "")
+            raise CannotCompile(cause, detail) from None
+        warn_uncompiled(layouts[0].cls.__name__, error)
+        return []

@@ -30,6 +30,14 @@ def softmin(totals: Array, rate: float, out: Array) -> float:
 
 
 @inline
+def reweigh(totals: Array, rate: float, out: Array) -> None:
+    """`rebase` and then `softmin`, in fewer passes. The rate must be finite, and above 0."""
+    totals -= smallest(totals)
+    mass = total(into(out, np.exp(totals * -rate)))
+    out *= 1.0 / mass
+
+
+@inline
 def _unit(top: float) -> float:
     """A factor that brings `top` to about 1. Powers of the scaled entries neither overflow nor all vanish."""
     return 1.0 / min(max(top, 2.0**-1000), 2.0**1000)
@@ -138,8 +146,25 @@ def _michelot(point: Array, out: Array) -> None:
 
 
 @inline
+def draw(chances: Array, left: float) -> int:
+    """The place at which a number from [0, 1) falls. Rounding never picks one that has no chance."""
+    passed = np.maximum(chances, 0.0).cumsum()
+    return int(count(passed[:-1] <= left * passed[-1]))
+
+
+@loops_for(draw)
+def _draw(chances: Array, left: float) -> int:
+    drawn, passed = 0, 0.0
+    for k in range(chances.size):
+        if chances[k] > 0 and passed <= left:
+            drawn = k
+            passed += chances[k]
+    return drawn
+
+
+@inline
 def draw_uniform(rng: np.random.Generator, low: float, high: float, out: Array) -> None:
-    out[:] = low + (high - low) * rng.random(out.size)
+    out[:] = rng.uniform(low, high, out.size)
 
 
 @loops_for(draw_uniform)

@@ -111,6 +111,7 @@ class Packed:
         slots: list[Any] = []
         kinds: list[Any] = []
         for name, value in self._values.items():
+            value = value.obj if type(value) is memoryview else value
             kind: Any = _NUMBERS.get(type(value))
             if kind is not None:
                 slots.append(value)

@@ -158,8 +158,7 @@ class Pairing:
             whole_game, weights = keep or auditor.needs_transcript, keep or auditor.runs_functions
             with ahead(python_seconds(game.rounds, game.dimension, learner.player)):
                 match = Match(game, learner, adversary, seed, whole_game, weights, loop, watch)
-                group, differs = match.learner.predict.group, False
-                in_doubt = confirm and group is not None and bool(group.addresses) and not group.builtin
+                in_doubt, differs = confirm and bool(match.learner.predict.guard), False
                 for block in match.blocks():
                     if in_doubt and certify and auditor.ledger.played == 0:
                         differs = differs_as_python(learner, block[:FIRST_ROUNDS])

@@ -75,15 +75,24 @@ class StreamingLearner(LiveLearner):
     def predict(self, x: Any = ()) -> Any:
         """The prediction for x: numbers in order, or a dict or a pandas Series of them by name."""
         x = self._accepted(x)
-        prediction = super().predict(x)
+        try:
+            prediction = super().predict(x)
+        except InputError:
+            if not self._widens("x", x):
+                raise
+            return self.predict(x)
         self._note(PREDICT, 0, x, prediction)
         return prediction
 
     def update(self, x: Any, y: Any, t: int | None = None) -> None:
         """Learns from one round. Under a delay, that is round t, or else the oldest with this x that still waits."""
-        x = self._accepted(x)
-        self._cover("y", y := _numbers(y))
-        super().update(x, y, t)
+        x, y = self._accepted(x), _numbers(y)
+        try:
+            super().update(x, y, t)
+        except InputError:
+            if not (self._widens("x", x) or self._widens("y", y)):
+                raise
+            return self.update(x, y, t)
         self._note(UPDATE, t or 0, x, y)
         if self.game.sleeping:
             self._record.seen = self._record.seen | np.isfinite(x)
@@ -121,31 +130,30 @@ class StreamingLearner(LiveLearner):
                 raise InputError(f"x lacks {absent!r}. For experts that may be missing, give the game sleeping=True")
             x = [given.get(name) for name in names]
         x = _numbers(x)
-        if self.game.x_size and "d" in record.unstated and record.calls == [] and np.size(x):
+        if record.calls == [] and self.game.x_size and "d" in record.unstated and np.size(x):
             is_waiting = type(self._steps.learner.player) is Learner
             if is_waiting or np.size(x) != self.game.d:
                 self._restart(d=np.size(x))
-        if self.game.advice:
-            self._cover("x", x)
-        if np.size(x) == self.game.x_size:
+        if names and np.size(x) == self.game.x_size:
             self._record.experts = self._record.experts or names
         return x
 
-    def _cover(self, what: str, values: Any) -> None:
+    def _widens(self, what: str, values: Any) -> bool:
         """Widens a range that the user didn't state until it holds the values, if the learner makes no use of it."""
         game, ends = self.game, [end for end in ("low", "high") if end in self._record.unstated]
-        if not ends or not isinstance(values, np.ndarray):
-            return
+        if not ends or not isinstance(values, np.ndarray) or (what == "x" and not game.advice):
+            return False
         outside = values[(values < game.low) * ("low" in ends) | (values > game.high) * ("high" in ends)]
         if not outside.size or np.abs(outside).max() > MAX_MAGNITUDE:
-            return
+            return False
         if uses_range(game, self._record.learner):
             raise InputError(
                 f"{what} is {outside[0]}, which is outside the range [{game.low}, {game.high}]. The learner "
                 f"{self._record.name} is tuned by the range, so state it, as in {game.name}(low=..., high=...)"
-            )
+            ) from None
         reach = min(16 * max(np.abs(outside).max(), game.B), MAX_MAGNITUDE)  # with room, so that this is seldom needed
         self._restart(**{end: float(reach if end == "high" else -reach) for end in ends})
+        return True
 
     def _restart(self, **changes: Any) -> None:
         twin = StreamingLearner(build("game", self.game, **changes), attrs.evolve(self._record, calls=[], seen=False))
