@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..kernels import Array
+from ..kernels.choice import compiling, is_compiling
 from ..kernels.jit import is_compiled
 from ..rules import Adversary, Game, Learner, Transcript
 from ..rules.transcript import MAX_KEPT_NUMBERS
@@ -20,7 +21,8 @@ from .players import Started, Stream, stream
 from .steps import Steps, Structs
 from .views import adversary_steps
 
-Loop = Literal["fastest", "interpreted"]  # the second runs even compiled players as plain Python
+# With "learner", a built-in adversary is not compiled. With "interpreted", no player is.
+Loop = Literal["fastest", "learner", "interpreted"]
 
 BLOCK_NUMBERS = 2**19  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
 BLOCK_ROUNDS = (16, 2**15)
@@ -60,9 +62,12 @@ class Match(Driver):
         rows = game.rounds if keep else self.block
         history, structs = History(game, rows, stream(seed, Stream.ARENA), shown, keep_weights), Structs()
         history.rows = attrs.evolve(history.rows, adversary=adversary.player)
-        super().__init__(learner, history, structs, loop == "fastest", adversary.who)
+        super().__init__(learner, history, structs, loop != "interpreted", adversary.who)
         self.fork, referee = Forks(self.learner, seed), self.referee
-        context, outcome, delay = adversary_steps(adversary, history, self.fork, structs if loop == "fastest" else None)
+        with compiling(loop == "fastest" and is_compiling()):
+            context, outcome, delay = adversary_steps(
+                adversary, history, self.fork, None if loop == "interpreted" else structs
+            )
         prediction, outcome = [self.learner.predict, *referee.check_prediction], outcome + referee.check_outcome
         play = outcome + prediction if game.hides_prediction else prediction + outcome
         self._outcome = outcome[0]

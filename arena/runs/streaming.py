@@ -92,7 +92,8 @@ class StreamingLearner(LiveLearner):
         except InputError:
             if not (self._widens("x", x) or self._widens("y", y)):
                 raise
-            return self.update(x, y, t)
+            self.update(x, y, t)
+            return
         self._note(UPDATE, t or 0, x, y)
         if self.game.sleeping:
             self._record.seen = self._record.seen | np.isfinite(x)
