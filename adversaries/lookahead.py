@@ -41,7 +41,7 @@ class Lookahead(Adversary):
         if game.dimension > MAX_D:
             raise CannotPlay(f"d is {game.dimension:,}, and its limit is {MAX_D:,}")
         self.game, self.rng = game, rng
-        self.spread = game.spread if math.isfinite(game.spread) else 2 * game.B
+        self.spread = game.action_spread if math.isfinite(game.action_spread) else 2 * game.B
         self.encoding = encoding_for(game) if not game.has_features else None
         self.comparators = _some_comparators(game)
         self.totals = np.zeros(self.comparators.size(game) if game.forecasting else len(self.comparators))

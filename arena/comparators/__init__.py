@@ -1,19 +1,15 @@
 """Classes of comparators, each with its oracle."""
 
-import importlib
-import pkgutil
-
-from . import classes
-from .base import CLASSES, Best, Comparator, ComparatorClass
+from .base import Best, Comparator, ComparatorClass
 from .classes.additive import Additive
 from .classes.any_convex import AnyConvex
 from .classes.blocks import Blocks
 from .classes.domains import Ball, Box, Product, Simplex
+from .classes.ellipsoid import Ellipsoid
 from .classes.finite import Finite
-from .classes.free import Free
+from .classes.free import Free, Ridge
 from .classes.holder import Holder, Lipschitz
 from .classes.polytope import Polytope
-from .classes.ridge import Ridge
 from .classes.rkhs import RKHS
 from .classes.sparse import Sparse
 from .classes.stepwise import Stepwise
@@ -25,10 +21,11 @@ from .nets.net import Net
 from .penalties.mirrors import Bregman, MirrorMap
 from .penalties.standard import PENALTIES, Entropy, Penalty, SquaredNorm
 
-for _module in pkgutil.iter_modules(classes.__path__):
-    importlib.import_module(f"{classes.__name__}.{_module.name}")
-globals().update({kind.__name__: kind for kind in CLASSES.values()})  # a new class needs no line here
-
+_VECTORS = (Finite, Blocks, Simplex, Sparse, Product, Ball, Ellipsoid, Box, Polytope, Free, Ridge)
+_FUNCTIONS = (Lipschitz, Holder, Additive, Stepwise, RKHS)
+# Their names in specs. A `Domain` is a domain and outcomes as well.
+CLASSES: dict[str, type[ComparatorClass]] = {kind.__name__.lower(): kind for kind in (*_VECTORS, *_FUNCTIONS)}
+CLASSES["any"] = AnyConvex
 DOMAINS = {name: kind for name, kind in CLASSES.items() if issubclass(kind, Domain)}
 FAMILIES: dict[str, type[Family]] = {"table": Table, "functions": Functions}
 

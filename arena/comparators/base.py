@@ -1,7 +1,6 @@
 """What every class of comparators gives: its best member in hindsight, with a certificate."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 import numpy as np
@@ -109,20 +108,6 @@ class ComparatorClass(Part):
         return self.net(game, radius)
 
 
-CLASSES: dict[str, type[ComparatorClass]] = {}
-Kind = TypeVar("Kind", bound=type[ComparatorClass])
-
-
-def named(name: str) -> Callable[[Kind], Kind]:
-    """Gives a class in the folder `classes` its name in specs. A `Domain` is then a domain and outcomes as well."""
-
-    def register(kind: Kind) -> Kind:
-        CLASSES[name] = kind
-        return kind
-
-    return register
-
-
 def above_zero(_: object, field: "attrs.Attribute[float]", value: float) -> None:
     if not 1e-100 <= value <= 1e100:
         raise InputError(f"{field.name} must lie between 1e-100 and 1e100, not {value}")
@@ -145,5 +130,12 @@ def as_count(value: object) -> int:
 
 
 def name_point(kind: str, point: Array) -> str:
-    with np.printoptions(precision=4, suppress=False, threshold=12, edgeitems=3, linewidth=10**6):
-        return f"{kind} {np.array2string(point, separator=', ')}"
+    return f"{kind} {_in_short(point)}"
+
+
+def _in_short(values: Array) -> str:
+    if not np.ndim(values):
+        return f"{values + 0.0:.5g}"
+    if len(values) > 12:
+        return f"[{', '.join([*map(_in_short, values[:3]), '...', *map(_in_short, values[-3:])])}]"
+    return f"[{', '.join(map(_in_short, values))}]"

@@ -56,6 +56,12 @@ class Region:
         point, duals = solve_cones(sparse.triu(square, format="csc"), linear, matrix, limits, cones)
         return point, duals[:own], np.maximum(duals[own:], 0.0)
 
+    def under_planes(self, quadratic: Array | None, slopes: Array, limits: Array) -> tuple[Array, Array]:
+        """Minimises ½ vᵀ quadratic v + max(slopes @ v - limits). Returns v with that max, and the planes' weights."""
+        rows = np.column_stack([slopes, -np.ones(len(slopes))])
+        point, _, weights = self.solve(quadratic, np.append(np.zeros(slopes.shape[1]), 1.0), rows, limits)
+        return point, weights
+
 
 @attrs.frozen(eq=False)
 class ConicForm(Region):
@@ -84,23 +90,11 @@ def simplices(sizes: Sequence[int]) -> ConicForm:
     return ConicForm(np.vstack([sums, -np.eye(size)]), limits, len(sizes), origin=np.zeros(size), unit=1.0)
 
 
-def box(centre: Array, half_width: float) -> ConicForm:
-    eye = np.eye(centre.size)
-    return ConicForm(np.vstack([eye, -eye]), np.ones(2 * centre.size), origin=centre, unit=half_width)
+def everywhere(size: int, unit: float = 1.0) -> ConicForm:
+    return ConicForm(np.zeros((0, size)), np.empty(0), origin=np.zeros(size), unit=unit)
 
 
-def ball(size: int, radius: float, norm: int) -> ConicForm:
-    eye, zeros = np.eye(size), np.zeros(size)
-    if norm == 2:
-        return ConicForm(np.vstack([zeros, eye]), np.append(1.0, zeros), round=True, origin=zeros, unit=radius)
-    rows = np.block([[eye, -eye], [-eye, -eye], [zeros, np.ones(size)]])
-    return ConicForm(rows, np.append(np.zeros(2 * size), 1.0), origin=zeros, unit=radius)
-
-
-def hull(vertices: Array) -> ConicForm:
-    """The spare variables are the vertices' weights."""
-    origin, (count, size) = vertices.mean(axis=0), vertices.shape
-    unit = float(np.abs(vertices - origin).max()) or 1.0
-    weights = simplices([count])
-    rows = np.block([[np.eye(size), (origin - vertices).T / unit], [np.zeros((count + 1, size)), weights.matrix]])
-    return ConicForm(rows, np.append(np.zeros(size), weights.limits), size + 1, origin=origin, unit=unit)
+def ellipsoid(axes: Array) -> ConicForm:
+    zeros, unit = np.zeros(axes.size), float(axes.max())
+    rows = np.vstack([zeros, np.diag(unit / axes)])
+    return ConicForm(rows, np.append(1.0, zeros), round=True, origin=zeros, unit=unit)

@@ -18,7 +18,7 @@ from arena.comparators import (
     conic_form,
 )
 from arena.comparators.classes import sparse
-from arena.comparators.solvers import conic, cuts, programs, unbounded
+from arena.comparators.solvers import conic, cuts
 from arena.losses import PointLoss
 from arena.specs import lookup
 
@@ -218,8 +218,7 @@ def test_branching_finds_what_listing_the_supports_does(monkeypatch, seed):
 
 @pytest.mark.parametrize("kind", ["simplex", "ball", "free", "ridge"])
 def test_past_the_limit_on_rows_the_bound_is_still_true(oracles, monkeypatch, kind):
-    for module in (conic, programs, unbounded):
-        monkeypatch.setattr(module, "MAX_ROWS", 3)
+    monkeypatch.setattr(conic, "MAX_ROWS", 3)
     for seed in range(3):
         best, least, _ = compare(oracles, "experts", kind, "absolute", "unit", seed)
         assert best.lower <= least

@@ -5,12 +5,11 @@ import numpy as np
 
 from ...errors import CannotPlay
 from ...kernels import Array
-from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube, named
+from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube
 from ..game_like import GameLike
 from ..rounding import certified
 
 
-@named("additive")
 @attrs.frozen
 class Additive(ComparatorClass):
     """The functions middle + Σ f_j(x_j), where each f_j is at most B in size, and Lipschitz with this `constant`."""

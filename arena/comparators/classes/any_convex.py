@@ -7,7 +7,6 @@ import numpy as np
 
 from ...errors import CannotPlay
 from ...kernels import Array
-from ..base import named
 from ..domain import Domain
 from .domains import Ball
 
@@ -20,7 +19,6 @@ def _refuse() -> NoReturn:
     raise CannotPlay("the domain `any` stands for many sets, so only `arena prove` takes it: name one, such as ball")
 
 
-@named("any")
 @attrs.frozen(slots=False)
 class AnyConvex(Domain):
     """Every closed convex set that holds the origin and lies within `radius` of it. It is for `arena prove`."""

@@ -1,14 +1,12 @@
 """The best sequence of experts, by dynamic programming over the rounds and the blocks used."""
 
-import itertools
-
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ...kernels import Array, kernel
-from ..base import Best, Comparator, ComparatorClass, as_count, named
+from ...kernels import Array, Indices, kernel, loops_for
+from ..base import Best, Comparator, ComparatorClass, as_count
 from ..families import Family
 from ..game_like import GameLike
 from ..rounding import EPS, certified
@@ -18,7 +16,6 @@ MAX_STATES = 2**27  # rounds · blocks
 _NAMED = 4
 
 
-@named("blocks")
 @attrs.frozen
 class Blocks(ComparatorClass):
     """Sequences of experts with at most `m` blocks, so at most m - 1 switches."""
@@ -41,7 +38,7 @@ class Blocks(ComparatorClass):
         lower = float(losses.min(axis=1).sum())
         if np.count_nonzero(np.diff(experts)) >= self.m:
             starts, end = np.empty((len(y), self.m), np.int32), len(y)
-            lower = _sweep(losses, starts, np.zeros((self.m, losses.shape[1])), np.zeros((self.m, losses.shape[1])))
+            lower = _sweep(losses, starts, *np.zeros((2, self.m, losses.shape[1])))
             for block in reversed(range(self.m)):
                 start = starts[end - 1, block] if end else 0
                 experts[start:end], end = losses[start:end].sum(axis=0).argmin(), start
@@ -54,16 +51,29 @@ class Blocks(ComparatorClass):
         experts = rng.integers(Finite(self.family).size(game), size=blocks)
         return Finite(self.family).follow(game, x, experts[np.searchsorted(switches, np.arange(len(x)))])
 
-    def _name(self, experts: NDArray[np.int64]) -> str:
+    def _name(self, experts: Indices) -> str:
         switches, name = np.flatnonzero(np.diff(experts)) + 1, Finite(self.family).name
         later = (f"{name(experts[t])} from round {t + 1}" for t in switches[:_NAMED])
         rest = [f"{len(switches) - _NAMED} more"] if len(switches) > _NAMED else []
-        return ", then ".join(itertools.chain([name(experts[0])], later, rest))
+        return ", then ".join([name(experts[0]), *later, *rest])
 
 
-@kernel(boundscheck=False, seconds=lambda losses, starts, *_: 1e-6 * losses.size * starts.shape[1])
+@kernel(boundscheck=False, seconds=lambda losses, starts, *_: 1e-5 * len(losses) + 5e-9 * losses.size * starts.shape[1])
 def _sweep(losses: Array, starts: NDArray[np.int32], totals: Array, since: Array) -> float:
     """The least loss. `starts[t, j]` is set to the last switch of the best sequence up to t with at most j switches."""
+    least, each = np.append(np.inf, np.zeros(len(totals))), np.arange(len(totals))
+    switching = least[:-1, None]
+    for t, row in enumerate(losses):
+        since[switching < totals] = t
+        np.minimum(totals, switching, out=totals)
+        totals += row
+        leaders = totals.argmin(axis=1)
+        least[1:], starts[t] = totals[each, leaders], since[each, leaders]
+    return float(least[-1])
+
+
+@loops_for(_sweep)
+def _sweep_in_loops(losses: Array, starts: NDArray[np.int32], totals: Array, since: Array) -> float:
     least = np.zeros(len(totals))
     for t in range(len(losses)):
         for j in range(len(totals) - 1, -1, -1):

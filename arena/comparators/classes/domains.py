@@ -1,31 +1,27 @@
 """Bounded convex sets of vectors. Each is a comparator class, and a domain of `convex`."""
 
 import math
-from typing import ClassVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...forms import is_exactly
-from ...kernels import Array, clip, compiled, count, norm, project_simplex, smallest, total
-from .. import conic_form
-from ..base import name_point, named
-from ..conic_form import ConicForm
+from ...kernels import Array, Indices, clip, compiled, count, norm, project_simplex, smallest, total
+from ..base import name_point
+from ..conic_form import ConicForm, ellipsoid, simplices
 from ..domain import SLACK, Domain
 from ..game_like import GameLike
 from ..nets.linear import ball_net, box_net, mixes_net
 from ..nets.net import Net
 from ..solvers.hull import nearest_mix
-from ..solvers.vectors import forecasts, has_gram, minimise, mixed, mixing
+from ..solvers.vectors import forecasts, has_gram, minimise, mixing
 
 
 def _reach_in_simplex(start: Array) -> float:
     return float(start @ start - 2 * start.min() + 1)
 
 
-@named("simplex")
 @compiled
 @attrs.frozen(slots=False)
 class Simplex(Domain):
@@ -61,15 +57,18 @@ class Simplex(Domain):
         return np.asarray(np.arange(direction.size) == direction.argmin(), float)
 
     def predictions(self, game: GameLike, point: Array, x: Array) -> Array:
-        if is_exactly(self, Simplex):
-            return mixed(self, game, point, x)
-        return super().predictions(game, point, x)
+        if not (is_exactly(self, Simplex) and game.forecasting and game.loss.may_be_infinite):
+            return super().predictions(game, point, x)
+        # Measured from the middle of the range, a tiny probability would lose the digits that its loss depends on.
+        table = forecasts(self, game, x)
+        least = table.min(axis=1)
+        return np.asarray(least + ((table - least[:, None]) * point).sum(axis=1))
 
     def name(self, point: Array) -> str:
         return f"expert {point.argmax() + 1}" if point.max() == 1 else name_point("the mix", point)
 
     def conic_form(self, size: int) -> ConicForm:
-        return conic_form.simplices((size,))
+        return simplices([size])
 
     def search(self, game: GameLike, x: Array, y: Array, threshold: float | None) -> tuple[Array, float]:
         if not is_exactly(self, Simplex):
@@ -88,7 +87,6 @@ def _sizes(sizes: object) -> tuple[int, ...]:
     return tuple(sizes)
 
 
-@named("product")
 @compiled
 @attrs.frozen(slots=False)
 class Product(Domain):
@@ -97,7 +95,7 @@ class Product(Domain):
     on_simplices = True
 
     sizes: tuple[int, ...] = attrs.field(converter=_sizes)
-    edges: NDArray[np.int64] = attrs.field(init=False, eq=False, repr=False)  # simplex k is edges[k]:edges[k + 1]
+    edges: Indices = attrs.field(init=False, eq=False, repr=False)  # simplex k is edges[k]:edges[k + 1]
 
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "edges", np.cumsum([0, *self.sizes]))
@@ -133,13 +131,12 @@ class Product(Domain):
         return np.asarray(np.minimum.reduceat(totals, self.edges[:-1], axis=1).sum(axis=1))
 
     def conic_form(self, size: int) -> ConicForm:
-        return conic_form.simplices(self.sizes)
+        return simplices(self.sizes)
 
     def lowest(self, direction: Array) -> Array:
         return np.concatenate([Simplex().lowest(part) for part in self.split(direction)])
 
 
-@named("ball")
 @compiled
 @attrs.frozen(slots=False)
 class Ball(Domain):
@@ -185,19 +182,22 @@ class Ball(Domain):
         return -self.radius * (direction / (norm(np.ascontiguousarray(direction), 2.0) or 1.0))
 
     def conic_form(self, size: int) -> ConicForm:
-        return conic_form.ball(size, self.radius, self.norm)
+        if self.norm == 2:
+            return ellipsoid(np.full(size, self.radius))
+        eye, zeros = np.eye(size), np.zeros(size)
+        rows = np.block([[eye, -eye], [-eye, -eye], [zeros, np.ones(size)]])  # the spare variables bound |u|
+        return ConicForm(rows, np.append(np.zeros(2 * size), 1.0), origin=zeros, unit=self.radius)
 
     def net(self, game: GameLike, radius: float) -> Net:
         return ball_net(game, self.family, self.radius, self.norm, radius)
 
 
-@named("box")
 @compiled
 @attrs.frozen(slots=False)
 class Box(Domain):
     """Vectors with every coordinate in [low, high]. With d = 1, an interval."""
 
-    has_exact_corners: ClassVar[bool] = True
+    has_exact_corners = True
 
     low: float = attrs.field(default=0.0, converter=float)
     high: float = attrs.field(default=1.0, converter=float)
@@ -229,7 +229,8 @@ class Box(Domain):
         return np.where(direction > 0, self.low, self.high)
 
     def conic_form(self, size: int) -> ConicForm:
-        return conic_form.box(self.centre(size), (self.high - self.low) / 2)
+        rows = np.vstack([np.eye(size), -np.eye(size)])
+        return ConicForm(rows, np.ones(2 * size), origin=self.centre(size), unit=(self.high - self.low) / 2)
 
     def net(self, game: GameLike, radius: float) -> Net:
         return box_net(game, self.family, self.low, self.high, radius)

@@ -7,8 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...kernels import Array, compiled, norm
-from ..base import named
-from ..conic_form import ConicForm
+from ..conic_form import ConicForm, ellipsoid
 from ..domain import SLACK, Domain
 from ..game_like import GameLike
 
@@ -27,7 +26,6 @@ def _axes(axes: object) -> tuple[float, ...]:
     return tuple(map(float, lengths))
 
 
-@named("ellipsoid")
 @compiled
 @attrs.frozen(slots=False)
 class Ellipsoid(Domain):
@@ -85,6 +83,4 @@ class Ellipsoid(Domain):
         return 2 * math.hypot(*self.axes) * max(-least, most)
 
     def conic_form(self, size: int) -> ConicForm:
-        zeros, unit = np.zeros(size), max(self.axes)
-        rows = np.vstack([zeros, np.diag(unit / self.lengths)])
-        return ConicForm(rows, np.append(1.0, zeros), round=True, origin=zeros, unit=unit)
+        return ellipsoid(self.lengths)

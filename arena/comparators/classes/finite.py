@@ -4,13 +4,12 @@ from typing import TypeGuard
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import InputError
 from ...forms import is_exactly
-from ...kernels import Array
+from ...kernels import Array, Indices
 from ...losses import Linear
-from ..base import Best, Comparator, ComparatorClass, check_family, named
+from ..base import Best, Comparator, ComparatorClass, check_family
 from ..families import Family
 from ..game_like import GameLike
 from ..linear import LinearClass, is_linear
@@ -20,7 +19,6 @@ from ..rounding import least_total
 from .domains import Simplex
 
 
-@named("finite")
 @attrs.frozen
 class Finite(ComparatorClass):
     """The game's experts (in `convex`, the coordinates), or the functions of a `family`."""
@@ -79,7 +77,7 @@ class Finite(ComparatorClass):
     def sample(self, game: GameLike, x: Array, rng: np.random.Generator) -> Array:
         return self.follow(game, x, np.full(len(x), rng.integers(self.size(game))))
 
-    def follow(self, game: GameLike, x: Array, experts: NDArray[np.int64]) -> Array:
+    def follow(self, game: GameLike, x: Array, experts: Indices) -> Array:
         """The predictions of these experts, one for each round."""
         if game.forecasting:
             return np.asarray(self.advice(x)[np.arange(len(x)), experts])

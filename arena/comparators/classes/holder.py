@@ -9,7 +9,7 @@ from ...errors import InputError
 from ...forms import is_exactly
 from ...kernels import Array
 from ...losses import Square
-from ..base import Best, Comparator, ComparatorClass, check_unit_cube, named
+from ..base import Best, Comparator, ComparatorClass, check_unit_cube
 from ..game_like import GameLike
 from ..nets.net import Net
 from ..nets.smooth import cell_net, listed_net
@@ -20,7 +20,6 @@ MAX_SMOOTHNESS = 20
 _ANCHORS = 16
 
 
-@named("holder")
 @attrs.frozen
 class Holder(ComparatorClass):
     """Functions of [0, 1]^d into the range, of this `smoothness` and Hölder `constant`. Smoothness 1 is Lipschitz.
@@ -73,17 +72,14 @@ class Holder(ComparatorClass):
             values = Grid(self.smoothness, self.constant / game.B, MIN_CELLS).sample(x[:, 0], rng)
             return np.asarray(np.clip(game.middle + game.B * values, game.low, game.high))
         # The lower envelope of cones, which is as rough as the class allows.
-        wave, values = (
-            min(self.constant / _ANCHORS ** (self.smoothness / game.dimension), game.B),
-            np.full(len(x), math.inf),
-        )
+        wave = min(self.constant / _ANCHORS ** (self.smoothness / game.dimension), game.B)
+        values = np.full(len(x), math.inf)
         for anchor in rng.random((_ANCHORS, game.dimension)):
             cone = self.constant * np.abs(x - anchor).max(axis=1) ** self.smoothness
             values = np.minimum(values, cone - wave * rng.uniform(0, 2))
         return np.asarray(np.clip(game.middle + game.B * rng.uniform(-0.5, 0.5) + values, game.low, game.high))
 
 
-@named("lipschitz")
 @attrs.frozen
 class Lipschitz(Holder):
     """Functions of [0, 1]^d into the range, that change by at most `constant` · distance, in the maximum norm."""

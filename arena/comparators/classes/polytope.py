@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from ...errors import InputError
 from ...kernels import Array
-from .. import conic_form
-from ..base import Best, Comparator, ComparatorClass, name_point, named
-from ..conic_form import ConicForm
+from ..base import Best, Comparator, ComparatorClass, name_point
+from ..conic_form import ConicForm, simplices
 from ..domain import SLACK, Domain
 from ..game_like import GameLike
 from ..rounding import EPS, certified, least_total
@@ -31,7 +30,6 @@ def _rows(points: ArrayLike) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, array.reshape(len(array), -1).tolist()))
 
 
-@named("polytope")
 @attrs.frozen(slots=False)
 class Polytope(Domain):
     """The convex hull of these `vertices`."""
@@ -44,10 +42,8 @@ class Polytope(Domain):
 
     def check(self, game: GameLike) -> None:
         super().check(game)
-        if self.array.shape[1] != self.size(game):
-            raise InputError(
-                f"the polytope's points have {self.array.shape[1]} coordinates, but d is {self.size(game)}"
-            )
+        if (size := self.array.shape[1]) != self.size(game):
+            raise InputError(f"the polytope's points have {size} coordinates, but d is {self.size(game)}")
 
     def contains(self, point: Array) -> bool:
         if not np.isfinite(point).all():
@@ -89,7 +85,12 @@ class Polytope(Domain):
         return np.array(self.array[(self.array @ direction).argmin()])
 
     def conic_form(self, size: int) -> ConicForm:
-        return conic_form.hull(self.array)
+        """The spare variables are the vertices' weights."""
+        origin, weights = self.array.mean(axis=0), simplices([len(self.array)])
+        unit = float(np.abs(self.array - origin).max()) or 1.0
+        blank = np.zeros((len(weights.limits), size))
+        rows = np.block([[np.eye(size), (origin - self.array).T / unit], [blank, weights.matrix]])
+        return ConicForm(rows, np.append(np.zeros(size), weights.limits), size + 1, origin=origin, unit=unit)
 
 
 @attrs.frozen

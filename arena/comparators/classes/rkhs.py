@@ -9,16 +9,15 @@ from ...errors import CannotPlay, InputError
 from ...forms import is_exactly
 from ...kernels import Array
 from ...losses import Square
-from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube, named
+from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube
 from ..game_like import GameLike
 from ..rounding import EPS, certified, sum_below
 from ..solvers.lines import Lines
 
-MAX_ROUNDS = 4096  # the oracle takes a time of T³
+MAX_ROUNDS = 4096  # the oracle holds T² numbers, and takes a time of T³ if the kernel is narrow
 _ANCHORS = 16
 
 
-@named("rkhs")
 @attrs.frozen
 class RKHS(ComparatorClass):
     """The functions middle + B·f, where f has a norm up to `radius` under the kernel exp(-‖x - x'‖₂²/(2 width²))."""
@@ -46,12 +45,13 @@ class RKHS(ComparatorClass):
             """At least the norm of Σ coefficient · k(x, ·), whatever the rounding."""
             return math.sqrt(coefficients @ gram @ coefficients + rounding * np.abs(coefficients).sum() ** 2)
 
-        spectrum, basis = np.linalg.eigh(gram)
-        spectrum, along = np.maximum(spectrum, 0), basis.T @ targets / game.B
+        spectrum, basis = _main_axes(gram)
+        along = basis.T @ targets / game.B
         weak, strong = EPS, len(y) / self.radius + 1
         for _ in range(60):
             strength = math.sqrt(weak * strong)
-            too_large = norm(basis @ (along / (spectrum + strength))) > self.radius
+            weights = along / (spectrum + strength)
+            too_large = spectrum @ weights**2 + rounding * np.abs(basis @ weights).sum() ** 2 > self.radius**2
             weak, strong = (strength, strong) if too_large else (weak, strength)
         coefficients = basis @ (along / (spectrum + strong))
         fitted = game.B * (gram @ coefficients) * self.radius / max(norm(coefficients), self.radius)
@@ -65,3 +65,16 @@ class RKHS(ComparatorClass):
         anchors, coefficients = rng.random((_ANCHORS, game.dimension)), rng.normal(size=_ANCHORS)
         norm = math.sqrt(coefficients @ self.gram(anchors, anchors) @ coefficients + 1e-9)
         return game.middle + game.B * self.radius / norm * (self.gram(x, anchors) @ coefficients)
+
+
+def _main_axes(gram: Array) -> tuple[Array, Array]:
+    """The eigenvalues that stand above rounding, with their vectors. A smooth kernel has few, which probes find."""
+    rng, probes = np.random.default_rng(0), 64
+    while 3 * probes < len(gram):
+        span = np.linalg.qr(gram @ rng.normal(size=(len(gram), probes)))[0]
+        spectrum, basis = np.linalg.eigh(span.T @ gram @ span)
+        if spectrum[8] <= 16 * EPS * spectrum[-1]:  # the spare probes found nothing more
+            return np.maximum(spectrum, 0), span @ basis
+        probes *= 4
+    spectrum, basis = np.linalg.eigh(gram)
+    return np.maximum(spectrum, 0), basis

@@ -11,10 +11,10 @@ import numpy as np
 from ...forms import is_exactly
 from ...kernels import Array
 from ...losses import Linear
-from ..base import Best, as_count, named
+from ..base import Best, as_count
 from ..game_like import GameLike
 from ..linear import LinearClass
-from ..nets.linear import mixes_net
+from ..nets.linear import mixes_net, subsets
 from ..nets.net import Net
 from ..rounding import EFFORT, GAP, certified, settled, straddles
 from ..solvers.hull import gram_of_errors, nearest_on_supports
@@ -28,7 +28,6 @@ MAX_WORK = 3 * 10**6  # branches · rounds
 Relaxation = Callable[[list[int], float], tuple[Array, float, float]]
 
 
-@named("sparse")
 @attrs.frozen(slots=False)
 class Sparse(LinearClass):
     """Convex combinations with at most `s` weights above 0."""
@@ -67,14 +66,13 @@ class Sparse(LinearClass):
                 point[support], lower = minimise(part, Simplex(), threshold, cutoff)
                 return point, lower, part.value(point[support])
 
-            point, lower = _branch(relax, size, min(self.s, size), min(MAX_BRANCHES, MAX_WORK // y.size), threshold)
+            s, budget = min(self.s, size), min(MAX_BRANCHES, MAX_WORK // y.size)
+            point, lower = _branch(relax, size, s, budget, threshold, lists=math.comb(size, s) < budget)
         return certified(self.member(game, point, x, y), lower if is_plain and game.convex_loss else -math.inf)
 
     def _by_gram(self, gram: Array, rounds: int, threshold: float | None) -> tuple[Array, float]:
-        size, listed = len(gram), math.comb(len(gram), self.s)
-        if listed * self.s**2 <= MAX_LISTED:
-            supports = np.fromiter(itertools.combinations(range(size), self.s), (np.int64, (self.s,)), listed)
-            return nearest_on_supports(gram, supports, rounds)
+        if math.comb(size := len(gram), self.s) * self.s**2 <= MAX_LISTED:
+            return nearest_on_supports(gram, subsets(size, self.s), rounds)
 
         def relax(support: list[int], cutoff: float) -> tuple[Array, float, float]:
             point, lower = nearest_on_supports(gram, np.array([support]), rounds)
@@ -92,14 +90,16 @@ class Sparse(LinearClass):
         return self.predictions(game, point, x)
 
 
-def _branch(relax: Relaxation, size: int, s: int, budget: int, threshold: float | None) -> tuple[Array, float]:
+def _branch(
+    relax: Relaxation, size: int, s: int, budget: int, threshold: float | None, lists: bool = False
+) -> tuple[Array, float]:
     """Branch and bound. A branch holds the supports that include `kept` and avoid `dropped`.
 
     `relax` gives the best mix of some experts, however many it uses, a lower bound, and its loss. It may give up
-    once the bound passes the loss of the best member so far.
+    once the bound passes the loss of the best member so far. If the search `lists`, each support is a branch.
     """
     best, upper, closed = np.eye(1, size)[0], math.inf, math.inf
-    branches: list[tuple[float, int, list[int], list[int]]] = [(-math.inf, 0, [], [])]
+    branches: list[tuple[float, float, list[int], list[int]]] = [(-math.inf, 0, [], [])]
     for solved in itertools.count():
         lower = min(closed, branches[0][0]) if branches else closed
         spent = solved >= max(budget, 2) * (EFFORT if straddles(lower, upper, threshold) else 1)
@@ -112,6 +112,10 @@ def _branch(relax: Relaxation, size: int, s: int, budget: int, threshold: float 
             closed = min(closed, bound)
             if loss < upper:
                 best, upper = point, loss
+            continue
+        if lists:
+            supports = subsets(size, s).tolist()
+            branches = sorted((bound, -point[support].sum(), support, []) for support in supports)
             continue
         # A support either lacks one of the heaviest experts or is just those. The last is tried first.
         heaviest = [int(k) for k in np.argsort(-point) if k not in kept][: s - len(kept)]

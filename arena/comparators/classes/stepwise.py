@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import CannotPlay, InputError
 from ...forms import is_exactly
 from ...kernels import Array
-from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube, named
+from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube
 from ..game_like import GameLike
 from ..rounding import EFFORT, EPS, GAP, certified, settled, straddles
 from .holder import Lipschitz
@@ -24,7 +24,6 @@ def _whole(_: object, field: "attrs.Attribute[int]", value: object) -> None:
         raise InputError(f"{field.name} must be a whole number of at least 0, not {value!r}")
 
 
-@named("stepwise")
 @attrs.frozen
 class Stepwise(ComparatorClass):
     """Functions of [0, 1] into the range, Lipschitz with this `constant` except at `jumps` multiples of 2^-`depth`."""

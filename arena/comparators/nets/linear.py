@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import CannotPlay
-from ...kernels import Array, compiled, inline, loops_for, put
+from ...kernels import Array, Indices, compiled, inline, loops_for, put
 from ..families import Family
 from ..game_like import GameLike
 from .net import COUNTLESS, Coordinates, Net, branch, power, round_up
@@ -149,7 +149,7 @@ def mixes_net(game: GameLike, family: Family | None, most: int, radius: float) -
     def build() -> Family:
         places, weights, done = np.zeros((len(supports), size), np.int32), np.zeros((len(supports), size)), 0
         for used in supports:
-            chosen, shares = _subsets(d, used), np.diff(_subsets(n - 1, used - 1) + 1, axis=0, prepend=0, append=n)
+            chosen, shares = subsets(d, used).T, np.diff(subsets(n - 1, used - 1).T + 1, axis=0, prepend=0, append=n)
             block = slice(done, done := done + chosen.shape[1] * shares.shape[1])
             places[:used, block] = np.repeat(chosen, shares.shape[1], axis=1)
             weights[:used, block] = np.tile(shares / n, chosen.shape[1])
@@ -158,7 +158,7 @@ def mixes_net(game: GameLike, family: Family | None, most: int, radius: float) -
     return Net(min(size, COUNTLESS), coarsest / n, build, width=3 * len(supports))
 
 
-def _subsets(n: int, k: int) -> Places:
-    """A column for each subset of k of the numbers below n."""
+def subsets(n: int, k: int) -> Indices:
+    """A row for each subset of k of the numbers below n."""
     entries = itertools.chain.from_iterable(itertools.combinations(range(n), k))
-    return np.fromiter(entries, int).reshape(math.comb(n, k), k).T
+    return np.fromiter(entries, np.int64).reshape(math.comb(n, k), k)

@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from ...errors import CannotPlay, InputError
-from ...kernels import Array, compiled, put
+from ...kernels import Array, Indices, compiled, put
 from ..families import Family
 
 MAX_NUMBERS = 2**26  # that one net, or one learner's tree, may hold: 512 MiB
@@ -63,7 +62,7 @@ def must_fit(what: str, numbers: int, advice: str) -> None:
         raise CannotPlay(f"{what} would hold {figure(numbers)} numbers, and {limit}; {advice}")
 
 
-def branch(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def branch(counts: Indices) -> tuple[Indices, Indices]:
     """For a list that grows by giving item i `counts[i]` children: each child's parent, and its rank among them."""
     parents = np.repeat(np.arange(counts.size), counts)
     return parents, np.arange(parents.size) - (np.cumsum(counts) - counts)[parents]

@@ -3,8 +3,10 @@
 Such a bound is checked for all u at once, by finding the least of ⟨Σg, u⟩ + penalty(u): a Fenchel conjugate.
 """
 
+import functools
+import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
@@ -46,7 +48,30 @@ class Penalty(Part):
 
 
 def _numbers(values: Any) -> Any:
-    return values if values is None or np.ndim(values) == 0 else tuple(np.asarray(values, float).tolist())
+    if np.ndim(values) == 0:
+        return values.item() if isinstance(values, np.ndarray) else values
+    return tuple(np.asarray(values, float).tolist())
+
+
+class _Simplices(NamedTuple):
+    places: list[slice]
+    rates: Array  # for each coordinate
+    head_start: Array  # ln(1 / prior) / rate
+    centre: Array  # the prior as a member. It pays nothing, however much the divergence is rounded up elsewhere.
+    rounding: float  # near the prior the divergence is tiny, but its terms are as large as ever
+
+
+@functools.lru_cache(maxsize=8)
+@np.errstate(divide="ignore")
+def _simplices(sizes: tuple[int, ...], eta: float | tuple[float, ...], prior: tuple[float, ...] | None) -> _Simplices:
+    places = [slice(end - size, end) for size, end in zip(sizes, itertools.accumulate(sizes), strict=True)]
+    weights = np.ones(sum(sizes)) if prior is None else np.array(prior)
+    rates = np.repeat(np.full(len(sizes), eta, float), sizes)
+    masses = np.repeat([weights[at].sum() for at in places], sizes)
+    head_start = np.log(masses / weights) / rates
+    terms = np.where(head_start < math.inf, 1 / rates + head_start, 0.0)
+    rounding = sum(rounding_in(terms[at].max(), terms[at].size) for at in places)
+    return _Simplices(places, rates, head_start, weights / masses, rounding)
 
 
 @attrs.frozen
@@ -56,53 +81,32 @@ class Entropy(Penalty):
     eta: float | tuple[float, ...] = attrs.field(converter=_numbers)
     prior: tuple[float, ...] | None = attrs.field(default=None, converter=_numbers)
 
-    def _parts(self, d: int, domain: Domain) -> list[tuple[slice, float, Array]]:
-        """Each simplex's place, its rate, and ln(1 / prior) / rate."""
+    def _on(self, domain: Domain, d: int) -> _Simplices:
         if not is_exactly(domain, Simplex, Product):
             raise InputError("the entropy penalty needs the simplex or a product of simplices")
-        edges = domain.edges if isinstance(domain, Product) else (0, d)
-        prior = np.ones(d) if self.prior is None else np.array(self.prior)
-        places = map(slice, edges[:-1], edges[1:])
-        rates = np.broadcast_to(self.eta, len(edges) - 1).tolist()
-        with np.errstate(divide="ignore"):
-            return [
-                (at, rate, np.log(prior[at].sum() / prior[at]) / rate) for at, rate in zip(places, rates, strict=True)
-            ]
-
-    @staticmethod
-    def _rounding(parts: list[tuple[slice, float, Array]]) -> float:
-        """Near the prior the divergence is tiny, but its terms are as large as ever."""
-        return sum(rounding_in(1 / rate + start[start < math.inf].max(), start.size) for _, rate, start in parts)
-
-    def _centre(self, parts: list[tuple[slice, float, Array]]) -> Array:
-        """The prior as a member. It pays nothing, however much the divergence is rounded up elsewhere."""
-        weights = [np.ones(start.size) if self.prior is None else np.array(self.prior[at]) for at, _, start in parts]
-        return np.concatenate([each / each.sum() for each in weights])
+        return _simplices(domain.sizes if isinstance(domain, Product) else (d,), self.eta, self.prior)
 
     def value(self, point: Array, domain: Domain) -> float:
-        parts = self._parts(point.size, domain)
-        if np.array_equal(point, self._centre(parts)):
+        _, rates, head_start, centre, rounding = self._on(domain, point.size)
+        if np.array_equal(point, centre):
             return 0.0
-        divergence: Any = self._rounding(parts)
-        for at, rate, head_start in parts:
-            used = point[at] > 0
-            divergence += point[at][used] @ (np.log(point[at][used]) / rate + head_start[used])
-        return float(divergence)
+        used = point > 0
+        return float(rounding + point[used] @ (np.log(point[used]) / rates[used] + head_start[used]))
 
     def minimiser(self, direction: Array, domain: Domain) -> Array:
-        point, parts = np.empty(direction.size), self._parts(direction.size, domain)
-        for at, rate, head_start in parts:
-            softmin(direction[at] + head_start, rate, point[at])
-        centre = self._centre(parts)
-        return np.where(direction @ (centre - point) < self._rounding(parts), centre, point)
+        places, rates, head_start, centre, rounding = self._on(domain, direction.size)
+        point = np.empty(direction.size)
+        for at in places:
+            softmin(direction[at] + head_start[at], rates[at.start], point[at])
+        return np.where(direction @ (centre - point) < rounding, centre, point)
 
     def least(self, totals: Array, domain: Domain) -> Array:
-        parts = self._parts(totals.shape[1], domain)
-        minima = [soft_minima(np.ascontiguousarray(totals[:, at]), start, rate) for at, rate, start in parts]
-        return np.asarray(np.fmin(np.sum(minima, axis=0) + self._rounding(parts), totals @ self._centre(parts)))
+        places, rates, head_start, centre, rounding = self._on(domain, totals.shape[1])
+        minima = sum(soft_minima(np.ascontiguousarray(totals[:, at]), head_start[at], rates[at.start]) for at in places)
+        return np.asarray(np.fmin(minima + rounding, totals @ centre))
 
     def at_vertices(self, d: int) -> Array:
-        return self._parts(d, Simplex())[0][2]
+        return self._on(Simplex(), d).head_start.copy()
 
 
 def rounding_in(size: float, d: int) -> float:

@@ -27,15 +27,8 @@ def fit_chain(x: Array, y: Array, constant: float) -> tuple[Array, float]:
     targets = y[order] - centre
     steps = np.minimum(constant * np.diff(x[order]), span)  # the best function stays within the outcomes' range
     fitted, nodes = np.empty(len(y)), 2 * len(y) + 3
-    _sweep(
-        targets,
-        steps,
-        span,
-        fitted,
-        np.zeros((nodes, 4)),
-        np.zeros((nodes, 2), np.int32),
-        np.empty((2, nodes), np.int32),
-    )
+    trees = np.zeros((nodes, 4)), np.zeros((nodes, 2), np.int32), np.empty((2, nodes), np.int32)
+    _sweep(targets, steps, span, fitted, *trees)
     values = np.empty(len(y))
     values[order] = fitted + centre
     return values, chain_bound(fitted, targets, steps)

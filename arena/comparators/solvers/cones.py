@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from ...kernels import Array, inline, kernel
-from .network import Indices
+from ...kernels import Array, Indices, inline, kernel
 
 _LEAF = 8
 

@@ -26,7 +26,7 @@ class ConicFit:
     y: Array
     centre: Array | float
     reach: float
-    ridge: float = 0.0  # the penalty on ‖v‖², for a loss with a kink
+    ridge: Array | float = 0.0  # the penalty on each v², for a loss with a kink
 
     def solve(self, region: Region, span: Array | float = np.inf) -> tuple[Array, Lines, Array]:
         """The best v, the lines that support the loss there, and the region's multipliers.
@@ -75,10 +75,13 @@ class ConicFit:
         """Minimises the sum of each round's highest line. The weights of a round's lines come second."""
         (rounds, size), design = self.design.shape, sparse.csr_array(self.design)
         scale = float(np.abs(slopes).max()) * self.reach or 1.0
-        rows = sparse.block_array([[design * (each / scale)[:, None], -sparse.eye_array(rounds)] for each in slopes])
+        # A round's variable is its height above its first line, which spares the solver one copy of the design.
+        below, first = -sparse.eye_array(rounds), slopes[0] / scale
+        rows = sparse.block_array([[design * (each / scale - first)[:, None], below] for each in slopes], format="csr")
+        rows.eliminate_zeros()
         limits = ((heights.max(axis=0) - heights) / scale).ravel()
-        ridge = sparse.eye_array(size) * (2 * self.ridge / scale)
-        point, multipliers, duals = region.solve(ridge, np.repeat([0.0, 1.0], [size, rounds]), rows, limits)
+        ridge = sparse.diags_array(np.full(size, 2 * self.ridge / scale))
+        point, multipliers, duals = region.solve(ridge, np.append(design.T @ first, np.ones(rounds)), rows, limits)
         weights = duals.reshape(slopes.shape) + 1e-100
         return point[:size], weights / weights.sum(axis=0), multipliers * scale
 

@@ -41,6 +41,11 @@ class Cut:
             self.height, tilted * move, -2 * self.error * np.abs(self.point - domain.extent()[0]), -inexact
         )
 
+    def least_with_ridge(self, strength: float) -> float:
+        """A lower bound on the loss plus strength · ‖u‖², over all vectors."""
+        pull = np.abs(self.gradient + 2 * strength * self.point) + self.error + 1e-15 * np.abs(self.gradient)
+        return sum_below(self.height, strength * self.point**2, -(pull**2) / (4 * strength))
+
     def moved(self, point: Array) -> "Cut":
         move = point - self.point
         height = sum_below(self.height, self.gradient * move, -self.error * np.abs(move))
@@ -74,9 +79,9 @@ class Objective:
 
     @property
     def size(self) -> int:
-        return int(
-            self.design.shape[1] if self.design is not None else np.empty(self.game.dimension)[self.support].size
-        )
+        if self.design is not None:
+            return int(self.design.shape[1])
+        return len(self.support) if isinstance(self.support, list) else self.game.dimension
 
     def restricted(self, support: list[int]) -> "Objective":
         return attrs.evolve(self, design=self.design[:, support] if self.design is not None else None, support=support)
@@ -135,34 +140,3 @@ class Objective:
         """The absolute or pinball loss is at least slope · (prediction - y), for any slope in its range."""
         targets = self.y - self.centre
         return self.cut(point, slopes * (self.design @ point - targets) - 2 * EPS * np.abs(slopes * targets), slopes)
-
-
-@attrs.define(eq=False)
-class Bracket:
-    """The best point of a domain so far, and the best lower bound."""
-
-    objective: Objective
-    domain: "Domain"
-    lower: float = -math.inf
-    upper: float = math.inf
-    point: Array = attrs.field(init=False)
-
-    def __attrs_post_init__(self) -> None:
-        self.point = self.domain.centre(self.objective.size)
-
-    def nearest(self, point: Array) -> Array:
-        inside = np.array(point, float)
-        self.domain.project(inside, inside)
-        return inside
-
-    def visit(self, point: Array) -> tuple[float, Cut]:
-        """Tries a point of the domain."""
-        value, cut = self.objective.tangent(point)
-        if value < self.upper:
-            self.point, self.upper = point, value
-        self.certify(cut)
-        return value, cut
-
-    def certify(self, cut: Cut) -> None:
-        if math.isfinite(self.domain.extent()[0]):
-            self.lower = max(self.lower, cut.least(self.domain))

@@ -12,13 +12,13 @@ import attrs
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...kernels import Array
+from ...kernels import Array, Indices
 from ...losses import Loss
 from ..game_like import GameLike
 from ..rounding import EFFORT, EPS, GAP, settled, straddles, sum_below, typical
 from .cones import Cones
 from .lines import Lines, has_formula, has_kink, kink_slopes
-from .network import HEAD, LESS, MORE, TAIL, Indices, circulate
+from .network import HEAD, LESS, MORE, TAIL, circulate
 
 MAX_POINTS = 2**15  # with more distinct x than this, they are rounded to a grid of half as many
 MAX_SCAN = 2**33  # the same, if points² · d is over this

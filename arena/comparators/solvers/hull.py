@@ -6,15 +6,12 @@ With G the Gram matrix of the errors, and any u, every mix v loses vᵀGv ≥ 2 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...kernels import Array, kernel
+from ...kernels import Array, Indices, dot, kernel, put, total
 from ..rounding import EPS
 
 MAX_EXPERTS = 4096
 _ROWS_AT_ONCE = 4096
-
-Indices = NDArray[np.int64]
 
 
 def nearest_mix(advice: Array, y: Array) -> tuple[Array, float]:
@@ -35,7 +32,7 @@ def nearest_on_supports(gram: Array, supports: Indices, rounds: int) -> tuple[Ar
     count, size = supports.shape
     points, intervals = np.zeros((count, size)), np.empty((count, 2))
     rounding = (min(rounds, _ROWS_AT_ONCE) + rounds // _ROWS_AT_ONCE + 2 * size + 16) * EPS
-    scratch = np.empty((2, size, size)), np.empty((5, size)), np.empty(size, np.int64)
+    scratch = np.empty((3, size, size)), np.empty((5, size)), np.empty(size, np.int64)
     _search(gram, supports, rounding, points, intervals, *scratch)
     best = intervals[:, 1].argmin()
     point = np.zeros(len(gram))
@@ -43,7 +40,7 @@ def nearest_on_supports(gram: Array, supports: Indices, rounds: int) -> tuple[Ar
     return point, float(intervals[:, 0].min())
 
 
-@kernel(boundscheck=False, seconds=lambda gram, supports, *_: 2e-5 * supports.size * supports.shape[1])
+@kernel(boundscheck=False, seconds=lambda gram, supports, *_: supports.size * (4e-5 + 3e-6 * supports.shape[1]))
 def _search(
     gram: Array,
     supports: Indices,
@@ -54,45 +51,40 @@ def _search(
     vectors: Array,
     active: Indices,
 ) -> None:
-    local, goal, trial, norms = matrices[0], vectors[0], vectors[1], vectors[2]
-    size = supports.shape[1]
+    local, shifted, goal, trial, norms = matrices[0], matrices[1], vectors[0], vectors[1], vectors[2]
+    size, best = supports.shape[1], math.inf
     for row in range(len(supports)):
         support, leader = supports[row], 0
         for j in range(size):
-            goal[j], norms[j] = 1.0, math.sqrt(gram[support[j], support[j]])
+            trial[j], goal[j], norms[j] = 1.0, 1.0, math.sqrt(gram[support[j], support[j]])
             leader = j if norms[j] < norms[leader] else leader
         unit = gram[support[leader], support[leader]]
         points[row, leader], lower, upper = 1.0, 0.0, unit
         # Adding a constant to G moves no minimiser, and makes the weights' sum free: they are normalised afterwards.
         for j in range(size):
             for k in range(size):
-                local[j, k] = gram[support[j], support[k]] / unit + 1.0
-        for _ in range(2):
-            if upper - lower <= 1e-10 * upper:
+                local[j, k] = gram[support[j], support[k]]
+                shifted[j, k] = local[j, k] / unit + 1.0
+        for attempt in range(3):  # the first is the even mix, whose bound rules out most of many supports
+            if upper - lower <= 1e-10 * upper or lower > best:
                 break
-            _nonnegative_solve(local, goal, trial, matrices[1], vectors[3], vectors[4], active)
-            mass = reach = 0.0
-            for j in range(size):
-                mass += trial[j]
+            if attempt:
+                _nonnegative_solve(shifted, goal, trial, matrices[2], vectors[3], vectors[4], active)
+            mass, reach, loss, least = total(trial), 0.0, 0.0, math.inf
             for j in range(size):
                 trial[j] /= mass
                 reach += trial[j] * norms[j]
-            loss, least = 0.0, math.inf
             for j in range(size):
-                slope = 0.0
-                for k in range(size):
-                    slope += gram[support[j], support[k]] * trial[k]
-                loss += slope * trial[j]
-                least = min(least, slope - rounding * norms[j] * reach)
-                # A second try leaves each slope room for its rounding, which is large for an expert with an outlier.
-                goal[j] = 1.0 + 4 * rounding * norms[j] * reach / unit
+                slope = dot(local[j], trial)
+                loss, least = loss + slope * trial[j], min(least, slope - rounding * norms[j] * reach)
+                if attempt:  # the next leaves each slope room for its rounding, which an outlier makes large
+                    goal[j] = 1.0 + 4 * rounding * norms[j] * reach / unit
             bound = 2 * least - loss - rounding * reach * reach
             lower = bound if bound > lower else lower
             if loss < upper:
                 upper = loss
-                for j in range(size):
-                    points[row, j] = trial[j]
-        intervals[row, 0], intervals[row, 1] = lower, upper
+                put(points[row], trial)
+        intervals[row, 0], intervals[row, 1], best = lower, upper, min(best, upper)
 
 
 @kernel(boundscheck=False)
@@ -103,16 +95,12 @@ def _nonnegative_solve(
     size = goal.size
     count = factored = 0
     blocked = False
-    for j in range(size):
-        point[j] = 0.0
+    point[:] = 0.0
     for _ in range(6 * size + 20):
         entering, strongest = -1, 2e-15
-        for j in range(size):
-            pull[j] = goal[j]
+        pull[:] = goal
         for i in range(count):
-            source, weight = matrix[active[i]], point[active[i]]
-            for j in range(size):
-                pull[j] -= source[j] * weight
+            pull -= point[active[i]] * matrix[active[i]]
         for j in range(size):
             if point[j] == 0.0 and pull[j] > strongest * math.sqrt(matrix[j, j]):
                 entering, strongest = j, pull[j] / math.sqrt(matrix[j, j])
@@ -124,21 +112,16 @@ def _nonnegative_solve(
 
         for i in range(factored, count):  # the new rows of the Cholesky factor
             for j in range(i + 1):
-                rest = matrix[active[i], active[j]]
-                floor = 1e-15 * rest
-                for k in range(j):
-                    rest -= factor[i, k] * factor[j, k]
-                factor[i, j] = rest / factor[j, j] if j < i else math.sqrt(max(rest, floor))
+                entry = matrix[active[i], active[j]]
+                rest = entry - dot(factor[i, :j], factor[j, :j])
+                factor[i, j] = rest / factor[j, j] if j < i else math.sqrt(max(rest, 1e-15 * entry))
         for i in range(count):
-            rest = pull[active[i]]
-            for k in range(i):
-                rest -= factor[i, k] * step[k]
-            step[i] = rest / factor[i, i]
+            step[i] = (pull[active[i]] - dot(factor[i, :i], step[:i])) / factor[i, i]
         length, leaving = 1.0, count
         for i in range(count - 1, -1, -1):
             step[i] /= factor[i, i]
-            for k in range(i):
-                step[k] -= factor[i, k] * step[i]
+            earlier = step[:i]
+            earlier -= step[i] * factor[i, :i]
             if point[active[i]] + length * step[i] < 0.0:
                 length, leaving = -point[active[i]] / step[i], i
 

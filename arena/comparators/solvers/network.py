@@ -9,9 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kernels import Array, inline, kernel
+from ...kernels import Array, Indices, inline, kernel
 
-Indices = NDArray[np.int64]
 Tree = NDArray[np.uint32]
 
 TAIL, HEAD = MORE, LESS = 0, 1

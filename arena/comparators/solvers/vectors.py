@@ -10,16 +10,14 @@ from ...kernels import Array
 from ...losses import Linear, Square
 from ..game_like import GameLike
 from ..linear import LinearClass
-from ..rounding import EFFORT, GAP, settled, straddles
-from .cuts import Bracket, Cut, Objective
+from .bracket import MAX_SIZE, Bracket
+from .cuts import Objective
 from .hull import MAX_EXPERTS
 from .lines import has_formula
 from .squares import least_squares
 
 if TYPE_CHECKING:
     from ..domain import Domain
-
-MAX_STEPS = 200
 
 
 def has_gram(cls: LinearClass, game: GameLike) -> bool:
@@ -29,16 +27,6 @@ def has_gram(cls: LinearClass, game: GameLike) -> bool:
 def forecasts(cls: LinearClass, game: GameLike, x: Array) -> Array:
     """The predictions of the simplex's corners."""
     return cls.family.tabulate(x) if cls.family is not None else x if game.advice else game.middle + x
-
-
-def mixed(cls: LinearClass, game: GameLike, point: Array, x: Array) -> Array:
-    """The predictions of weights that sum to 1."""
-    if not (game.forecasting and game.loss.may_be_infinite):
-        return game.predicted_by(point, cls.features(game, x))
-    # Measured from the middle of the range, a tiny probability would lose the digits that its loss depends on.
-    table = forecasts(cls, game, x)
-    least = table.min(axis=1)
-    return np.asarray(least + ((table - least[:, None]) * point).sum(axis=1))
 
 
 def mixing(cls: LinearClass, game: GameLike, x: Array, y: Array) -> Objective:
@@ -54,8 +42,7 @@ def minimise(
     objective: Objective, domain: "Domain", threshold: float | None, cutoff: float = math.inf
 ) -> tuple[Array, float]:
     """The best point and a lower bound. Any point will do once the bound has passed `cutoff`."""
-    loss = objective.game.loss
-    bracket = Bracket(objective, domain, 0.0 if has_formula(loss) else -math.inf)
+    loss, bracket = objective.game.loss, Bracket(objective, domain, threshold)
     if is_exactly(loss, Linear):
         bracket.visit(domain.lowest(objective.tangent(bracket.point)[1].gradient))
         return bracket.point, bracket.lower
@@ -63,50 +50,15 @@ def minimise(
         mean = objective.y[0] + (objective.y - objective.y[0]).mean(axis=0)
         bracket.visit(bracket.nearest(mean[objective.support]))
         return bracket.point, bracket.lower
-
     if cutoff < math.inf:
-        descend(bracket, 10, None)
+        bracket.descend(10)
         if bracket.lower > cutoff:
             return bracket.point, bracket.lower
-
-    from .programs import cut_planes, solve_program
-
-    if has_formula(loss):
-        solve_program(bracket)
-    if is_exactly(loss, Square) and not settled(bracket.lower, bracket.upper, threshold, GAP):
+    if has_formula(loss) and objective.size <= MAX_SIZE:
+        bracket.solve_program(domain.conic_form(objective.size))
+    if is_exactly(loss, Square) and not bracket.is_settled:
         # In a domain much larger than the best vector, the bound for all vectors is the sharper.
         point, lower = least_squares(objective.design, objective.y - objective.centre)
         bracket.visit(bracket.nearest(point))
         bracket.lower = max(bracket.lower, lower)
-    steps, cuts = objective.affordable(MAX_STEPS), []
-    for effort in (1, EFFORT):
-        if effort == 1 or straddles(bracket.lower, bracket.upper, threshold):
-            cuts += descend(bracket, effort * steps // 2, threshold)
-            cut_planes(bracket, cuts, effort * min(steps, 10**6 // objective.size**2), threshold)
-    return bracket.point, bracket.lower
-
-
-def descend(bracket: Bracket, steps: int, threshold: float | None) -> list[Cut]:
-    """Projected gradient steps of Barzilai and Borwein's length, which are enough for a smooth loss. Returns cuts."""
-    if math.isfinite(bracket.upper) and settled(bracket.lower, bracket.upper, threshold, GAP):
-        return []
-    value, here = bracket.visit(bracket.point)
-    values, cuts = [value], [here]
-    length = min(bracket.domain.reach(here.point), 1e100 if bracket.lower > -math.inf else 1.0)
-    rate = length / (float(np.linalg.norm(here.gradient)) or 1.0)
-    for _ in range(steps):
-        target = here.point - rate * here.gradient
-        if settled(bracket.lower, bracket.upper, threshold, GAP) or not np.abs(target).max() < 1e100:
-            break
-        value, there = bracket.visit(bracket.nearest(target))
-        cuts.append(there)
-        move = there.point - here.point
-        if not move.any():
-            break
-        if value <= max(values[-10:]):
-            bend = float(move @ (there.gradient - here.gradient))
-            rate, here = float(move @ move) / bend if bend > 0 else 2 * rate, there
-            values.append(value)
-        else:
-            rate /= 4
-    return cuts[:5] + cuts[5:][-20:]
+    return bracket.narrow()
