@@ -233,6 +233,18 @@ class Log(Loss):
             return (1.0 - 2 * y) * (prediction == y)
         return math.inf if prediction > 0 else -math.inf
 
+    @np.errstate(all="ignore")
+    def values(self, predictions: Array, y: Array) -> Array:
+        inside = -y * np.log(predictions) - (1 - y) * np.log1p(-predictions)
+        return np.where((predictions > 0) & (predictions < 1), inside, np.where(y == (predictions > 0), 0.0, math.inf))
+
+    @np.errstate(all="ignore")
+    def slopes(self, predictions: Array, y: Array) -> Array:
+        endless = np.where(predictions > 0, math.inf, -math.inf)
+        at_ends = np.where(y == (predictions > 0), np.where(predictions == y, 1.0 - 2 * y, 0.0), endless)
+        inside = np.divide(predictions - y, predictions) / (1 - predictions)
+        return np.where((predictions > 0) & (predictions < 1), inside, at_ends)
+
     def exp_concavity(self, low: float, high: float) -> float:
         return 1.0
 

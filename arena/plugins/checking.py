@@ -2,8 +2,10 @@
 
 import contextlib
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import attrs
+import numpy as np
 
 from ..comparators import Domain
 from ..engine import Loop, Stream, enter, stream
@@ -15,12 +17,14 @@ from ..rules.state import GENERATORS, State, changed, frozen, state_of, values_i
 from ..runs import Pairing, Result, label
 from ..runs.families import drawn
 from ..specs import Kind, available, build, describe, parse
-from . import game_checks, sparring
+from . import game_checks
 from .checkup import CheckFailed, Checkup, Problem
-from .settings import identify, names_of_games, plainest_games
+from .settings import Steady, identify, learner_for, names_of_games, plainest_games
 
 ROUNDS = 60
 STRESS_EXAMPLES = 300
+OTHER_SHAPES = ({"d": 3, "low": 2.0, "high": 7.0}, {"low": -100.0, "high": 100.0})
+EDGE_SHAPES = ({"d": 1}, {"rounds": 1})
 
 _USE_RNG = "Draw from the rng given to start, or from view.rng."
 _USE_START = "Make whatever changes in start, as an attribute of self."
@@ -50,7 +54,7 @@ def _check_game(spec: object) -> Checkup:
     except BaseException as error:
         failure = PlayerError.of("The game", "its check", error)
         problems = [Problem(f"{failure}.", failure.trace, failed=True)]
-    if not problems and (result := Pairing.of(game, sparring.Steady(), "random", claim="T").play()).error:
+    if not problems and (result := Pairing.of(game, Steady(), "random", claim="T").play()).error:
         problems = [Problem(f"In a game of random moves, {result.error}.", result.traceback, failed=True)]
     warnings = []
     if not game.convex_loss and isinstance(game.comparators, Domain):
@@ -87,10 +91,9 @@ class _PlayerCheck:
             self.problems.append(Problem(f"Its `games` has {name!r}, which is no game. {hint}"))
         games = list(plainest_games(self.player, ROUNDS))
         if not games and not self.problems:
+            game = build("game", names[0] if names else "experts")
             try:
-                enter(
-                    self.player, self.name, build("game", names[0] if names else "experts"), stream(0, Stream.LEARNER)
-                )
+                enter(self.player, self.name, game, stream(0, Stream.LEARNER))
             except InputError as error:
                 raise InputError(f'{error}. Name a game to check it in, as in --game "experts(d=2)"') from None
         return games
@@ -108,12 +111,12 @@ class _PlayerCheck:
             self._reshape(game)
         if len(self.problems) > known:  # what follows would only find the same fault again
             return
-        if is_compiled(self.player) and not sparring.same_moves(first, self._play(game, loop="interpreted"), 1e-6):
+        if is_compiled(self.player) and not _same_moves(first, self._play(game, loop="interpreted"), 1e-6):
             cause = "Compiled steps share their arrays with start: write into them, and keep each number's type."
             self.problems.append(Problem(f"In {first.game} it plays differently compiled and as Python. {cause}"))
         if not isinstance(self.player, Learner):
             hint = "This learner shows no weights, so view.weights is None."
-            self._note(self.warnings, self._play(game, sparring.Steady()), hint)
+            self._note(self.warnings, self._play(game, Steady()), hint)
         elif any(audit.guarantee for audit in first.audits):
             self._attack(game, self.player)
 
@@ -134,7 +137,7 @@ class _PlayerCheck:
         if isinstance(self.player, Learner):
             players, names = (self.player, build("adversary", "random")), (self.name, "random")
         else:
-            opponent = opponent or sparring.learner_for(game)
+            opponent = opponent or learner_for(game)
             players, names = (opponent, self.player), (label(opponent), self.name)
         with watching_global_generators() as used:
             result = Pairing(game, *players, (describe(game), *names)).play(keep=True, loop=loop, confirm=False)
@@ -160,7 +163,7 @@ class _PlayerCheck:
 
     def _repeat(self, game: Game, first: Result, before: State) -> None:
         shared = changed(before, state_of(self.player))
-        same = sparring.same_moves(first, self._play(game))
+        same = _same_moves(first, self._play(game))
         for name in shared:
             effect = "" if same else ", so the same seed gives another game"
             message = f"It changes {name}, which all its games share{effect}. {_USE_START}"
@@ -177,15 +180,16 @@ class _PlayerCheck:
 
     def _reshape(self, game: Game) -> None:
         sleepers = [{"sleeping": True}] if game.advice and getattr(self.player, "handles_sleeping", False) else []
-        trials: list[tuple[list[Problem], Iterable[Mapping[str, float]], str]] = [
-            (self.problems, sparring.OTHER_SHAPES, _USE_GAME),
+        trials: list[tuple[list[Problem], Iterable[Mapping[str, Any]], str]] = [
+            (self.problems, OTHER_SHAPES, _USE_GAME),
             (self.problems, sleepers, "A sleeping expert's forecast is NaN."),
-            (self.warnings, sparring.EDGE_SHAPES, "To refuse such a game, raise CannotPlay in start."),
+            (self.warnings, EDGE_SHAPES, "To refuse such a game, raise CannotPlay in start."),
         ]
         for findings, shapes, hint in trials:
-            for other in sparring.reshaped(game, shapes):
-                with contextlib.suppress(InputError):  # it may refuse a shape
-                    self._note(findings, self._play(other), hint)
+            for shape in shapes:
+                with contextlib.suppress(InputError):  # the game or the player may refuse a shape
+                    if (other := build("game", game, **shape)) != game:
+                        self._note(findings, self._play(other), hint)
             if self.problems:
                 return
 
@@ -194,3 +198,10 @@ class _PlayerCheck:
 
         found = stress(game, learner, examples=STRESS_EXAMPLES)
         self._note(self.problems, attrs.evolve(found.smallest or found.worst, game=describe(game)), "")
+
+
+def _same_moves(first: Result, second: Result, tolerance: float = 0.0) -> bool:
+    if first.transcript is None or second.transcript is None:
+        return False
+    pairs = ((getattr(first.transcript, move), getattr(second.transcript, move)) for move in ("x", "predictions", "y"))
+    return all(np.allclose(a, b, tolerance, tolerance, equal_nan=True) for a, b in pairs)

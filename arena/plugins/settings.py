@@ -1,12 +1,15 @@
-"""Finds what a spec names, and the games that a player can play, by asking it."""
+"""The games and the opponents that a plugin is tried with. They are found by asking it."""
 
 import os
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from ..engine import Stream, enter, stream
 from ..errors import InputError, PlayerError
 from ..games import FORMS
-from ..rules import Game, Player
+from ..kernels import Array
+from ..rules import Game, Learner, Player
 from ..rules.players import STANDARD_GAMES
 from ..runs.families import drawn
 from ..specs import Kind, build, parse
@@ -53,3 +56,21 @@ def plainest_games(player: Player, rounds: int) -> Iterator[str]:
     for name in names_of_games(player):
         if found := next((spec for spec in _forms(name) if accepts(player, build("game", spec, rounds=rounds))), None):
             yield found
+
+
+class Steady(Learner):
+    """Never changes its prediction, and shows no weights."""
+
+    feedbacks = ("full", "bandit")
+    handles_sleeping = True
+
+    def start(self, game: Game, rng: np.random.Generator) -> None:
+        self.move = game.action_space.nearest(game.action_space.centre + game.zero_prediction)
+
+    def predict(self, x: Array) -> Array:
+        return self.move
+
+
+def learner_for(game: Game) -> Learner:
+    learners: Iterator[Learner] = (build("learner", name) for name in ("eg", "osd", "exp3"))
+    return next((learner for learner in learners if accepts(learner, game)), Steady())

@@ -3,9 +3,9 @@
 from ..rules import Adversary, Game, Learner
 from .building import build
 from .describing import describe
-from .expansion import expand, files
+from .expansion import expand, files, settled
 from .failures import PluginError, Untrusted
-from .ranges import Between, settled
+from .regions import Between
 from .registry import Kind, available, lookup
 from .signatures import parameters
 from .syntax import Spec, parse

@@ -6,6 +6,7 @@ import math
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from inspect import BoundArguments
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -54,7 +55,7 @@ def build(kind: Kind, spec: object, /, *, folder: Folder = None, trusted: bool =
         return builder.named([kind], spec, overrides)
     if not is_of(kind, spec):
         require([kind], spec, describe(spec))
-    return builder.complete(spec, (), overrides)
+    return builder.complete(spec, Spec(""), overrides)
 
 
 def _refuse_deep_wrapping(thing: object, around: tuple[object, ...] = ()) -> None:
@@ -81,60 +82,37 @@ class _Builder:
                 raise InputError(f"{spec.name} is not a class, so it takes no arguments")
             if split_name(spec.name)[1]:
                 remember_name(thing, spec.name)
-        return self.complete(thing, spec.args, spec.kwargs, overrides)
+        return self.complete(thing, spec, overrides)
 
-    def complete(
-        self,
-        thing: Any,
-        args: Sequence[object],
-        kwargs: Mapping[str, object],
-        overrides: Mapping[str, object] | None = None,
-    ) -> Any:
-        """An instance of a class, or an object with these changes."""
-        if not isinstance(thing, type):
-            if isinstance(thing, Game) and not hasattr(thing, "parts"):
-                raise InputError(f"{name_of(type(thing))} was never set up. {_USE_ATTRS}")
-            _refuse_deep_wrapping(thing)
-            changes = {**kwargs, **(overrides or {})}
-            if not changes:
-                return thing
-            cls = type(thing)
-            if not attrs.has(cls):
-                raise InputError(f"{describe(thing)} is already made, so it can't be given {', '.join(changes)}")
-            changes = self.bind(cls, (), changes, {}, partial=True).arguments
-            with _constructing(cls):
-                return attrs.evolve(thing, **changes)
-        bound = self.bind(thing, args, kwargs, overrides or {})
-        with _constructing(thing):
-            recipe = Recipe.of(thing, bound.args, bound.kwargs) if issubclass(thing, Player) else None
-            made = thing(*bound.args, **bound.kwargs)
-        if recipe:
-            recipe.attach(made)
-        remember_arguments(made, bound)
-        return self.complete(made, (), {})
+    def complete(self, thing: Any, spec: Spec, overrides: Mapping[str, object]) -> Any:
+        """An instance of a class, with the spec's arguments, or an object with these changes."""
+        if isinstance(thing, type):
+            bound = self.bind(thing, spec, overrides)
+            with _constructing(thing):
+                recipe = Recipe.of(thing, bound.args, bound.kwargs) if issubclass(thing, Player) else None
+                thing, overrides = thing(*bound.args, **bound.kwargs), {}
+            if recipe:
+                recipe.attach(thing)
+            remember_arguments(thing, bound)
+        if isinstance(thing, Game) and not hasattr(thing, "parts"):
+            raise InputError(f"{name_of(type(thing))} was never set up. {_USE_ATTRS}")
+        _refuse_deep_wrapping(thing)
+        if not overrides:
+            return thing
+        if not attrs.has(type(thing)):
+            raise InputError(f"{describe(thing)} is already made, so it can't be given {', '.join(overrides)}")
+        changes = self.bind(type(thing), spec, overrides, partial=True).arguments
+        with _constructing(type(thing)):
+            return attrs.evolve(thing, **changes)
 
-    def bind(
-        self,
-        cls: type,
-        args: Sequence[object],
-        kwargs: Mapping[str, object],
-        overrides: Mapping[str, object],
-        partial: bool = False,
-    ) -> inspect.BoundArguments:
+    def bind(self, cls: type, spec: Spec, overrides: Mapping[str, object], partial: bool = False) -> BoundArguments:
         whole, name = signature(cls), name_of(cls)
         known = [each.name for each in parameters(cls)]
-        if not any(each.kind is each.VAR_KEYWORD for each in whole.parameters.values()):
-            for key in (*kwargs, *overrides):
-                if key not in known:
-                    hint = suggestion(key, known) if known else "It takes none."
-                    if key in inspect.get_annotations(cls) and "__init__" not in vars(cls):
-                        hint = "To make its fields into parameters, put @attrs.frozen above a game's class, "
-                        hint += "or @attrs.define above a player's."
-                    elif _is_handmade_game(cls):
-                        hint = _USE_ATTRS
-                    raise InputError(f"{name} has no parameter {key!r}. {hint}")
+        unknown = [key for key in (*spec.kwargs, *overrides) if key not in known]
+        if unknown and not any(each.kind is each.VAR_KEYWORD for each in whole.parameters.values()):
+            raise InputError(f"{name} has no parameter {unknown[0]!r}. {_advice(cls, unknown[0], known)}")
         try:
-            bound = whole.bind_partial(*args, **kwargs)
+            bound = whole.bind_partial(*spec.args, **spec.kwargs)
         except TypeError as error:
             usage = ", ".join(f"{key}=..." for key in known)
             raise InputError(f"{name}: {error}. Write {name}({usage})") from None
@@ -162,7 +140,7 @@ class _Builder:
         options = alternatives(annotation)
         meant = self.resolve(value, options) if isinstance(value, str | Spec) else value
         if isinstance(meant, type) and any(is_of(kind, meant) for option in options for kind in _kinds(option)):
-            meant = self.complete(meant, (), {})
+            meant = self.complete(meant, Spec(""), {})
         # An option that takes the value unchanged goes first, so that `int | float` keeps 2.0 and 2 apart.
         for option in sorted(options, key=lambda option: (option is not Path, option is not type(meant))):
             fitted = self.fit(meant, option, place)
@@ -228,6 +206,15 @@ class _Builder:
         return read if origin is list else tuple(read)
 
 
+def _advice(cls: type, wrong: str, known: list[str]) -> str:
+    if wrong in inspect.get_annotations(cls) and "__init__" not in vars(cls):
+        decorator = "@attrs.frozen" if issubclass(cls, Game) else "@attrs.define"
+        return f"To make its fields into parameters, put {decorator} above its class."
+    if _is_handmade_game(cls):
+        return _USE_ATTRS
+    return suggestion(wrong, known) if known else "It takes none."
+
+
 def _refuse_sweep(spec: Spec) -> None:
     if spec.name == "sweep" and not spec.bare:
         raise InputError("sweep(...) stands for several games, so it belongs in a scenario")
@@ -274,15 +261,13 @@ def _is_handmade_game(cls: type) -> bool:
     return issubclass(cls, Game) and not has_attrs_constructor(cls)
 
 
-def _constructing(cls: type) -> contextlib.AbstractContextManager[None]:
-    package = cls.__module__.partition(".")[0]
-    if package == "arena":
-        return _as_input_error(name_of(cls))
-    return blaming(f"{name_of(cls)} can't be made", package, f". {_USE_ATTRS}" if _is_handmade_game(cls) else "")
-
-
 @contextlib.contextmanager
-def _as_input_error(name: str) -> Iterator[None]:
+def _constructing(cls: type) -> Iterator[None]:
+    name, package = name_of(cls), cls.__module__.partition(".")[0]
+    if package != "arena":
+        with blaming(f"{name} can't be made", package, f". {_USE_ATTRS}" if _is_handmade_game(cls) else ""):
+            yield
+        return
     try:
         yield
     except (PluginError, Untrusted):

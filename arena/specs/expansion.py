@@ -1,19 +1,22 @@
-"""What a scenario's spec stands for: the specs in its sweeps and globs, and the files it names. No plugin is run."""
+"""What a spec stands for: the specs in its sweeps, globs and ranges, and the files it names. No plugin is run."""
 
 import fnmatch
 import glob
 import itertools
-import math
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
 from ..errors import InputError
+from .regions import Between
 from .registry import PACKAGES, Kind
 from .scanning import players
 from .sources import Folder, is_file, locate, with_siblings
 from .syntax import Spec, Value, parse, split_name, words
+
+T = TypeVar("T")
 
 MAX_EXPANSION = 10_000
 _NOT_ENTRIES = ("test_*.py", "conftest.py", "_*")
@@ -55,11 +58,9 @@ def _variants(value: Value, folder: Folder) -> list[Any]:
             swept += _variants(item, folder)
             _check_size(len(swept))
         return swept
-    parts = _matches(value.name, folder), _variants(value.args, folder), _variants((*value.kwargs.values(),), folder)
-    _check_size(math.prod(map(len, parts)))
-    return [
-        Spec(name, args, dict(zip(value.kwargs, named, strict=True))) for name, args, named in itertools.product(*parts)
-    ]
+    names, arguments = _matches(value.name, folder), _variants(value.arguments, folder)
+    _check_size(len(names) * len(arguments))
+    return [attrs.evolve(value, name=name).given(each) for name in names for each in arguments]
 
 
 def _matches(name: str, folder: Folder) -> list[str]:
@@ -75,6 +76,25 @@ def _matches(name: str, folder: Folder) -> list[str]:
     if not paths:
         raise InputError(f"no plugin file matches {locate(source, folder)}")
     return [f"{path}:{member}" if member else path for path in paths]
+
+
+def settled(given: T, choose: Callable[[Between], float]) -> T | str:
+    """The spec with a chosen value for each of its ranges. Anything but text is returned as it is."""
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(walk, value))
+        if not isinstance(value, Spec):
+            return value
+        if value.name != "between" or value.bare:
+            return value.given(walk(value.arguments))
+        if len(value.args) != 2 or value.kwargs:
+            raise InputError(f"between takes two numbers, as in between(1, 50), not {value}")
+        return choose(Between(*value.args))  # type: ignore[arg-type]  # it checks them
+
+    if not isinstance(given, str):
+        return given
+    return given if (chosen := walk(spec := parse(given))) == spec else str(chosen)
 
 
 def files(text: str, folder: Folder = None) -> list[Path]:

@@ -1,7 +1,8 @@
-"""Where a parameter of an adversary may lie, as the `range` or the `space` in its field's metadata says."""
+"""Where a parameter may lie, as `between` in a spec says, or the `range` or the `space` in its field's metadata."""
 
 import functools
 import inspect
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,11 +15,40 @@ from ..rules import Game
 from ..spaces import Box, Rows, Space
 from .describing import name_of
 from .failures import blaming
-from .ranges import Between
 from .signatures import alternatives, field_of, parameters
 
 FAR = 1000.0  # stands for the end of a range that has none
 MAX_NUMBERS = 2 * 10**7
+FAR_APART = 20  # positive ends that differ by this factor make the scale logarithmic
+
+
+@attrs.frozen
+class Between:
+    """The values are whole if both ends are."""
+
+    low: float
+    high: float
+
+    def __attrs_post_init__(self) -> None:
+        ends = (self.low, self.high)
+        if not all(isinstance(end, int | float) and abs(end) < 1e300 for end in ends) or self.low > self.high:
+            raise InputError(f"between takes two finite numbers, the smaller first, not {self.low} and {self.high}")
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
+    def at(self, place: float, digits: int = 6) -> float:
+        """The value at a place from 0 to 1 along the range."""
+        if not 0 < place < 1:
+            value = self.low if place <= 0 else self.high
+        elif self.low > 0 and self.high >= FAR_APART * self.low:
+            value = math.exp(math.log(self.low) * (1 - place) + math.log(self.high) * place)
+        else:
+            value = self.low * (1 - place) + self.high * place
+        if self.whole:
+            return type(self.low)(min(max(round(value), self.low), self.high))
+        return float(min(max(float(f"{value:.{digits}g}") if 0 < place < 1 else value, self.low), self.high))
 
 
 @attrs.frozen(eq=False)

@@ -47,12 +47,11 @@ TABLES: dict[Kind, Mapping[str, type]] = {
 # These are also the groups of entry points.
 PACKAGES: dict[Kind, str] = {"game": "arena.games", "learner": "arena.learners", "adversary": "arena.adversaries"}
 MOVES: dict[Kind, str] = {"game": "rules", "learner": "predict", "adversary": "outcome"}
+_NOUNS = {"comparators": "comparator class", "regret": "notion of regret", "feedback": "kind of feedback"}
 
 
 def noun(kind: Kind) -> str:
-    return {"comparators": "comparator class", "regret": "notion of regret", "feedback": "kind of feedback"}.get(
-        kind, kind
-    )
+    return _NOUNS.get(kind, kind)
 
 
 def with_article(kind: Kind) -> str:
@@ -152,30 +151,30 @@ def _unknown(kinds: Sequence[Kind], name: str) -> str:
 
 
 def _member(kinds: Sequence[Kind], module: ModuleType, source: str, member: str) -> object:
-    what = " or ".join(map(noun, kinds)) or "plugin"
+    what, defined = " or ".join(map(noun, kinds)) or "plugin", defined_in(module)
     if member:
         try:
             thing = functools.reduce(getattr, member.split("."), module)
         except AttributeError:
-            known = _plugins(kinds, module) or [name for name in vars(module) if not name.startswith("_")]
+            known = plugins_among(kinds, defined) or [name for name in vars(module) if not name.startswith("_")]
             raise InputError(f"{source} has no {what} {member!r}. {suggestion(member, known)}") from None
         require(kinds, thing, f"{source}:{member}")
         return thing
-    names = _plugins(kinds, module)
+    names = plugins_among(kinds, defined)
     if len(names) > 1:
         raise InputError(f"{source} holds {', '.join(names)}. Name one {what}, as in {source}:{names[0]}")
     if not names:
-        for name, defined in defined_in(module).items():
-            if isinstance(defined, type) and not name.startswith("_"):
-                require(kinds, defined, f"{source} defines no {what}: {name}")
+        for name, cls in defined.items():
+            if isinstance(cls, type) and not name.startswith("_"):
+                require(kinds, cls, f"{source} defines no {what}: {name}")
         raise InputError(f"{source} defines no {what}")
     return getattr(module, names[0])
 
 
-def _plugins(kinds: Sequence[Kind], module: ModuleType) -> list[str]:
-    """The public plugins that a module defines, less aliases and base classes that can't play by themselves."""
+def plugins_among(kinds: Sequence[Kind], defined: Mapping[str, object]) -> list[str]:
+    """The public plugins of a module, less aliases and base classes that can't play by themselves."""
     found: dict[str, object] = {}
-    for name, thing in defined_in(module).items():
+    for name, thing in defined.items():
         if not name.startswith("_") and thing not in found.values() and any(is_of(k, thing) for k in kinds or BASES):
             found[name] = thing
     parents = {base for thing in found.values() for base in getattr(thing, "__mro__", ())[1:]}

@@ -1,70 +1,52 @@
-"""Finds the players in a file without running it, since an entry might hang or kill the process."""
+"""Finds the players in a file without running it, since an entry might hang or kill the process.
+
+Each class in the file gets an outline: an empty class with the same bases and moves.
+"""
 
 import ast
 import builtins
 from pathlib import Path
 
-import attrs
-
-from .registry import BASES, MOVES, PACKAGES, Kind
-from .sources import read, siblings, syntax_tree
+from .registry import BASES, MOVES, PACKAGES, Kind, plugins_among
+from .sources import imports, read, siblings, syntax_tree
 
 
-@attrs.frozen
-class _Class:
-    kinds: frozenset[Kind] = frozenset()
-    methods: frozenset[str] = frozenset()
-    ancestors: frozenset[str] = frozenset()
-    doubtful: bool = False  # it has a base that can't be followed
+class _Unknown:
+    """A base that can't be followed."""
 
 
 def players(path: Path, kind: Kind) -> list[str] | None:
     """The names of a file's players of this kind, or None if only running it can tell."""
-    classes = {name: cls for name, cls in _classes(path.resolve(), ()).items() if not name.startswith("_")}
-    parents = {name for cls in classes.values() for name in cls.ancestors}
-    names = [
-        name
-        for name, cls in classes.items()
-        if kind in cls.kinds and (name not in parents or MOVES[kind] in cls.methods)
-    ]
-    plain = any(cls.kinds for cls in classes.values()) and not any(cls.doubtful for cls in classes.values())
-    return names if names or plain else None
+    try:
+        classes = _outlines(path.resolve(), ())
+    except TypeError:  # Python will refuse its bases too
+        return None
+    has_doubt = any(issubclass(cls, _Unknown) for name, cls in classes.items() if not name.startswith("_"))
+    return plugins_among([kind], classes) or ([] if plugins_among([], classes) and not has_doubt else None)
 
 
-def _classes(path: Path, importers: tuple[Path, ...]) -> dict[str, _Class]:
-    tree = syntax_tree(read(path))
-    imports: dict[str, tuple[str, int]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imports |= {alias.asname: (alias.name, 0) for alias in node.names if alias.asname}
-        elif isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                imports[alias.asname or alias.name] = f"{node.module or ''}.{alias.name}".lstrip("."), node.level
-    classes: dict[str, _Class] = {}
-    for node in tree.body:
+def _outlines(path: Path, importers: tuple[Path, ...]) -> dict[str, type]:
+    classes: dict[str, type] = {}
+    for node in syntax_tree(read(path)).body:
         if isinstance(node, ast.ClassDef):
             names = [ast.unparse(base).partition("[")[0] for base in node.bases]
-            bases = [classes.get(name) or _imported(name, imports, (*importers, path)) for name in names]
-            methods = frozenset(each.name for each in node.body if isinstance(each, ast.FunctionDef))
-            classes[node.name] = _Class(
-                frozenset().union(*(base.kinds for base in bases)),
-                methods.union(*(base.methods for base in bases)),
-                frozenset(names).union(*(base.ancestors for base in bases)) - {node.name},
-                any(base.doubtful for base in bases),
-            )
+            # Two unknown bases must differ, so each imported one gets a class of its own.
+            bases = [classes.get(name) or type(name, (_imported(name, path, importers),), {}) for name in names]
+            methods = {each.name for each in node.body if isinstance(each, ast.FunctionDef)}
+            classes[node.name] = type(node.name, tuple(bases), dict.fromkeys(methods & set(MOVES.values()), ...))
     return classes
 
 
-def _imported(name: str, imports: dict[str, tuple[str, int]], importers: tuple[Path, ...]) -> _Class:
+def _imported(name: str, path: Path, importers: tuple[Path, ...]) -> type:
     first, dot, rest = name.partition(".")
-    origin, level = imports.get(first, (first, 0))
+    origin, level = {each[0]: each[1:] for each in imports(read(path))}.get(first, (first, 0))
     module, _, member = (origin + dot + rest).rpartition(".")
     for kind, package in PACKAGES.items():
         if member == BASES[kind][0].__name__:
-            return _Class(frozenset([kind]))
+            return BASES[kind][0]
         if f"{module}.".startswith(f"{package}."):
-            return _Class(frozenset([kind]), frozenset([MOVES[kind]]))
-    chain = siblings(importers[-1], module, level)
-    if chain and chain[-1] not in importers:
-        return _classes(chain[-1], importers).get(member, _Class(doubtful=True))
-    return _Class(doubtful=not hasattr(builtins, name) and module not in ("abc", "enum", "typing"))
+            return type(member, BASES[kind], {MOVES[kind]: ...})
+    chain = siblings(path, module, level)
+    if chain and chain[-1] not in (*importers, path):
+        return _outlines(chain[-1], (*importers, path)).get(member, _Unknown)
+    return object if hasattr(builtins, name) or module in ("abc", "enum", "typing") else _Unknown

@@ -86,14 +86,16 @@ def _is_installed(name: str, sibling: Path) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def imports(source: bytes) -> list[tuple[str, int]]:
-    found: list[tuple[str, int]] = []
+def imports(source: bytes) -> list[tuple[str, str, int]]:
+    """For each thing imported: the name that it gets, its dotted name, and how many dots come before that."""
+    found: list[tuple[str, str, int]] = []
     for node in ast.walk(syntax_tree(source)):
         if isinstance(node, ast.Import):
-            found += [(alias.name, 0) for alias in node.names]
+            found += [(each.asname or each.name, each.name, 0) for each in node.names]
         elif isinstance(node, ast.ImportFrom):
-            found.append((node.module or "", node.level))
-            found += [(f"{node.module or ''}.{alias.name}".lstrip("."), node.level) for alias in node.names]
+            package = f"{node.module}." if node.module else ""
+            found.append(("", node.module or "", node.level))
+            found += [(each.asname or each.name, package + each.name, node.level) for each in node.names]
     return found
 
 
@@ -104,5 +106,5 @@ def with_siblings(path: Path) -> dict[Path, bytes]:
     for file in waiting:
         if file not in sources:
             sources[file] = read(file)
-            waiting += [found for name, level in imports(sources[file]) for found in siblings(file, name, level)]
+            waiting += [found for _, name, level in imports(sources[file]) for found in siblings(file, name, level)]
     return sources

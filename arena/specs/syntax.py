@@ -41,6 +41,15 @@ class Spec:
     def bare(self) -> bool:
         return not self.args and not self.kwargs
 
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        return *self.args, *self.kwargs.values()
+
+    def given(self, arguments: tuple[Value, ...]) -> "Spec":
+        """The same call, with these in place of its `arguments`."""
+        count = len(self.args)
+        return Spec(self.name, arguments[:count], dict(zip(self.kwargs, arguments[count:], strict=True)))
+
     def __str__(self) -> str:
         return _write_spec(self, outermost=True)
 
@@ -74,7 +83,7 @@ def words(value: Value) -> Iterator[str]:
             yield from words(item)
     elif isinstance(value, Spec):
         yield value.name
-        yield from words((*value.args, *value.kwargs.values()))
+        yield from words(value.arguments)
     elif isinstance(value, str):
         yield value
         with contextlib.suppress(InputError):  # it may be a spec in quotes

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from arena.comparators import Blocks, Table
+from arena.kernels.choice import compiling
 from arena.specs import lookup
 
 
@@ -36,9 +37,11 @@ def test_agrees_with_listing_every_sequence(oracles, name, loss, scale):
         assert (best.lower, best.upper) == pytest.approx((float(least),) * 2, rel=1e-12, abs=1e-13 * case.size)
 
 
-def test_an_expert_that_has_lost_infinity_can_be_switched_to():
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_an_expert_that_has_lost_infinity_can_be_switched_to(is_compiled):
     x = np.array([[0.9, 0.5], [0.5, 0.0], [0.1, 0.9], [0.1, 0.9], [0.1, 0.9], [0.6, 0.5]])
-    best = Blocks(2).best(lookup("game", "experts")(d=2, low=0, high=1, loss="log"), x, np.ones(6))
+    with compiling(is_compiled):
+        best = Blocks(2).best(lookup("game", "experts")(d=2, low=0, high=1, loss="log"), x, np.ones(6))
     assert best.member.name == "expert 1, then expert 2 from round 3"
     assert (best.lower, best.upper) == pytest.approx((-np.log(0.9**4 * 0.5**2),) * 2)
 

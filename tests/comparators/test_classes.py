@@ -77,3 +77,18 @@ class Ones(arena.Adversary):
 def test_verdicts_turn_at_the_true_regret(game, turning_point):
     verdicts = [arena.play(game, Zero, Ones, rounds=4, claim=str(turning_point + by)).verdict for by in (-1e-3, 1e-3)]
     assert verdicts == ["violated", "holds"]
+
+
+@pytest.mark.parametrize("d", [1, 2, 5])
+def test_a_corner_pays_a_summed_loss_in_every_coordinate(d):
+    game, y = arena.game("convex(loss=square, against=finite)", d=d), np.random.default_rng(0).uniform(-1, 1, (4, d))
+    expected = ((y[:, None] - np.eye(d)) ** 2).sum(axis=2)
+    assert game.comparators.losses(game, np.empty((4, 0)), y) == pytest.approx(expected)
+
+
+def test_the_log_loss_of_arrays_at_the_ends_and_beyond():
+    loss, inf = arena.losses.Log(), np.inf
+    predictions, y = np.array([-1, 0, 0.25, 1, 2]), np.array([[0.0], [1.0]])
+    values = [[0, 0, np.log(4 / 3), inf, inf], [inf, inf, np.log(4), 0, 0]]
+    assert loss.values(predictions, y) == pytest.approx(np.array(values))
+    assert loss.slopes(predictions, y) == pytest.approx(np.array([[0, 1, 4 / 3, inf, inf], [-inf, -inf, -4, -1, 0]]))

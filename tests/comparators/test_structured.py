@@ -86,6 +86,15 @@ def test_rkhs(seed, d, radius):
     assert_brackets(RKHS(radius=radius).best(arena.game("regression", d=d), x, y), least)
 
 
+@pytest.mark.parametrize(("d", "width"), [(1, 0.25), (2, 0.05)])
+def test_rkhs_in_a_longer_game_with_few_axes_or_many(d, width):
+    x, y = rounds(2, 300, d)
+    gram = np.exp(-((x[:, None] - x) ** 2).sum(axis=2) / (2 * width**2))
+    coefficients = np.linalg.solve(gram + np.eye(300), y)  # ridge regression is the best function of its own norm
+    kernel = RKHS(width, radius=np.sqrt(coefficients @ gram @ coefficients))
+    assert_brackets(kernel.best(arena.game("regression", d=d), x, y), ((gram @ coefficients - y) ** 2).sum())
+
+
 @pytest.mark.parametrize("scale", [1e-60, 1e60])
 @pytest.mark.parametrize("make", [Additive, lambda constant: Stepwise(constant=constant), lambda _: RKHS()])
 def test_a_shift_and_a_scale_change_nothing_and_samples_are_members(make, scale):

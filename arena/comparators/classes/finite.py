@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import InputError
 from ...forms import is_exactly
 from ...kernels import Array, Indices
-from ...losses import Linear
+from ...losses import Linear, Loss
 from ..base import Best, Comparator, ComparatorClass, check_family
 from ..families import Family
 from ..game_like import GameLike
@@ -56,6 +56,10 @@ class Finite(ComparatorClass):
             return np.asarray(game.loss.values(self.advice(x), y[:, None]))
         if is_exactly(game.loss, Linear):
             return y
+        if isinstance(game.loss, Loss):  # a corner pays for 1 in its own coordinate, and for 0 before it and after it
+            at_zero = np.pad(game.loss.values(np.zeros_like(y), y), ((0, 0), (1, 1)))
+            before, after = at_zero.cumsum(axis=1)[:, :-2], at_zero[:, ::-1].cumsum(axis=1)[:, -3::-1]
+            return np.asarray(before + game.loss.values(np.ones_like(y), y) + after)
         return np.column_stack([game.point_loss.values(vertex, y) for vertex in np.eye(game.dimension)])
 
     def member(self, game: GameLike, k: int, x: Array, y: Array) -> Comparator:
