@@ -230,12 +230,72 @@ def learners():
         yield job(path.stem, **LEARNERS.get(path.stem, {}))
 
 
+def in_rounds_and_d(name, work, rounds=100, d=3, power_in_d=1, **options):
+    """Two jobs for `work(rounds, d)`: with 4 coordinates, and with 300 rounds. With d = 0, only the first."""
+    yield Job(name, lambda n: work(n, 4 if d else 1), rounds, **options)
+    if d:
+        options |= {"power": power_in_d, "keeps": 10**6}
+        yield Job(f"{name}, by d", lambda n: work(300, n), d, "coordinates", plain_by_d, **options)
+
+
+def plain_by_d(d):
+    return plain(d=d)(300)
+
+
+def adversaries():
+    def jobs(spec, game="experts", learner="ewa", **options):
+        def work(rounds, d):
+            playing(arena.game(game, d=d), learner, spec)(rounds)
+
+        return in_rounds_and_d(f"`{spec}` in `{game}`", work, **options)
+
+    for spec in ("contrarian", "creep", "loop_line", "random", "reversal", "switching"):
+        yield from jobs(spec)
+    yield from jobs("function", keeps=200)
+    yield from jobs("contrarian", "convex(loss=square)", "eg")
+    yield from jobs("random", "experts(sleeping=True)")
+    yield from jobs("ambush", "choice(feedback=bandit)", "exp3")
+    yield from jobs("bernoulli", "choice", "eg")
+    yield from jobs("opponent(eg)", "choice", "eg", power_in_d=2)
+    for spec in ("dyadic", "shatter"):
+        yield from jobs(spec, "regression", d=0, keeps=400)
+    yield from jobs("lookahead", rounds=2, d=0)
+    yield Job("`exact`", playing("choice(d=2)", "eg(eta=0.1)", "exact"), 1, power=2)
+    yield Job("`replay`", lambda n: playing("experts(d=3)", "ewa", f"replay({n}.csv)")(n), 100, prepare=write_table)
+
+
+def oracles():
+    def jobs(game, rounds=100, keeps=20_000, **options):
+        def work(rounds, d):
+            rules, rng = arena.game(game, **({} if "d=" in game else {"d": d})), np.random.default_rng(0)
+            x = rules.context_space.sample(rng, rounds)
+            y = np.clip(np.sin(9 * x[:, 0]) / 3 + rng.uniform(-1, 1, rounds), -1, 1)
+            best = rules.comparators.best(rules, x, y)
+            assert best.lower <= best.upper
+
+        return in_rounds_and_d(f"the oracle of `{game}`", work, rounds, keeps=keeps, **options)
+
+    for against in ("finite", "blocks(3)"):
+        yield from jobs(f"experts(against={against})")
+    for against in ("simplex", "sparse", "ball", "box", "free", "ridge"):
+        yield from jobs(f"experts(against={against})", power_in_d=3)
+        yield from jobs(f"experts(against={against}, loss=absolute)", d=1, power_in_d=2)
+    for against in ("product([2, 2])", "ellipsoid([2, 1, 1, 1])", f"polytope({np.eye(4).tolist()})"):
+        yield from jobs(f"experts(d=4, against={against})", d=0)
+    for options in ("", "loss=absolute", "d=2", "smoothness=0.7", "smoothness=2", "against=stepwise"):
+        yield from jobs(f"regression({options})", 30, d=0, power=1.5)
+    yield from jobs("regression(against=additive)", 30, d=1)
+    yield from jobs("regression(against=rkhs)", 30, 200_000, d=0, power=2)
+
+
 TABLES = {
     "Long games": long_games,
     "Python calls": python_calls,
     "Replays": replays,
     "Commands": commands,
     "Learners": learners,
+    "Adversaries": adversaries,
+    "Oracles": oracles,
 }
 HEADINGS = ["job", "largest size", "cold, s", "warm, s", "baseline, s", "cold ratio", "warm ratio", "peak MB"]
 
