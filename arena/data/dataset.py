@@ -31,7 +31,7 @@ class Dataset:
 
     @property
     def values(self) -> Floats:
-        return self.x.compress(self.scored, axis=0)
+        return self.x if self.scored.all() else self.x.compress(self.scored, axis=0)
 
     @property
     def target(self) -> Floats | None:

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import polars as pl
 
-from arena.data.cells import is_number
-from arena.data.dataset import Mask, Rows
-from arena.data.sheet import HEAD_ROWS, Sheet
-from arena.data.table import Table, check_size
-from arena.data.writing import GUARDED
-from arena.errors import InputError
+from ..errors import InputError
+from .cells import is_number
+from .dataset import Mask, Rows
+from .sheet import HEAD_ROWS, Sheet
+from .table import Table, check_size
+from .writing import GUARDED
 
 
 def table_in(text: str, source: str, decimal: str | None) -> Table:
@@ -35,7 +35,7 @@ def table_in(text: str, source: str, decimal: str | None) -> Table:
 def _split(text: str, source: str, separator: str) -> Sheet:
     if separator == " ":
         text = re.sub(r"(?m)^ +| +$|(?<= ) +", "", text)
-    content = _requoted(text + "\n", separator).encode()
+    content = _requoted(text if text.endswith("\n") else text + "\n", separator).encode()
     widths, lines, quoted = _shapes(content, separator, source)
     header = separator.join(f'"{k}"' for k in range(widths.max()))  # which tells Polars how long the longest row is
     frame = pl.read_csv(f"{header}\n".encode() + content, separator=separator, infer_schema=False).fill_null("")

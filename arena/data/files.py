@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from types import ModuleType
 
-from arena.errors import InputError
+from ..errors import InputError
 
 MAX_BYTES = 500_000_000
 

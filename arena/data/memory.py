@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from arena.data.cells import is_missing, shown
-from arena.data.table import Column, Table, check_size
-from arena.errors import InputError
+from ..errors import InputError
+from .cells import is_missing, shown
+from .table import Column, Table, check_size
 
 
 def table_of(source: Any, title: str = "the data frame") -> Table:
@@ -27,7 +27,7 @@ def table_of(source: Any, title: str = "the data frame") -> Table:
             frame = source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source)
         except pl.exceptions.PolarsError as error:
             raise InputError(f"Cannot read {title}: {error}") from error
-        named = [(column.name, _values(column)) for column in frame]
+        named = [(column.name, column) for column in frame]
     elif hasattr(source, "columns"):
         named = [(name, source[name]) for name in source.columns]
     elif (array := _array(source, "The data")).dtype.names:
@@ -35,18 +35,16 @@ def table_of(source: Any, title: str = "the data frame") -> Table:
     elif array.ndim == 2:
         title, named = "the array", list(enumerate(array.T, 1))
     else:
-        raise InputError(
-            "The data must be a path, a data frame, a dict of columns or a 2-D array with a row for each round, "
-            f"not {type(source).__name__} of shape {array.shape}."
-        )
+        kinds = "a path, a data frame, a dict of columns or a 2-D array with a row for each round"
+        raise InputError(f"The data must be {kinds}, not {type(source).__name__} of shape {array.shape}.")
     rows = len(column_of(*named[0]).cells) if named else 0
     check_size(title, rows, len(named))
     if not rows:
         raise InputError(f"There are no {'rows' if named else 'columns'} in {title}.")
     columns = [column_of(name, values, rows) for name, values in named]
     names = {column.name for column in columns}
-    index_columns = [Column(str(name), texts_of(cells), True) for name, cells in index if name not in names]
-    return Table(title, index_columns + columns, np.arange(1, rows + 1))
+    indexes = [Column(str(name), column_of(name, cells).cells, True) for name, cells in index if name not in names]
+    return Table(title, indexes + columns, np.arange(1, rows + 1))
 
 
 def check_indexes(parts: Iterable[Any]) -> None:
@@ -61,12 +59,6 @@ def check_indexes(parts: Iterable[Any]) -> None:
             )
 
 
-def _values(column: pl.Series) -> object:
-    if column.dtype.is_float() or column.dtype in (pl.Date, pl.Datetime("ns")):
-        return column.to_numpy()
-    return np.fromiter(column.to_list(), object)
-
-
 def column_of(name: object, values: Any, rows: int | None = None) -> Column:
     name = str(name).strip()
     array = _array(values, f"Column {shown(name)}")
@@ -77,7 +69,10 @@ def column_of(name: object, values: Any, rows: int | None = None) -> Column:
         raise InputError(f"Column {shown(name)} holds complex numbers.")
     if array.dtype.kind in "bf" or (array.dtype.kind in "iu" and not (abs(array) > 2**53).any()):  # else they are ids
         return Column(name, pl.Series(np.ma.filled(array.astype(np.float64), np.nan)))
-    return Column(name, texts_of(np.datetime_as_string(array, unit="auto") if array.dtype.kind == "M" else array))
+    if array.dtype.kind == "M":  # written to the day or to the second, if that loses nothing
+        unit = next((unit for unit in "Ds" if np.array_equal(array.astype(f"M8[{unit}]"), array, equal_nan=True)), "ns")
+        return Column(name, pl.Series(array.astype(f"M8[{unit}]").astype(str)).replace("NaT", ""))
+    return Column(name, texts_of(array))
 
 
 def texts_of(values: Iterable[object]) -> pl.Series:
@@ -92,6 +87,8 @@ def _text(value: object) -> str:
 
 
 def _array(values: Any, what: str) -> np.ndarray[Any, Any]:
+    if isinstance(values, pl.Series) and (values.dtype.is_nested() or getattr(values.dtype, "time_zone", None)):
+        return np.fromiter(values.to_list(), object)  # or NumPy would spread the cells, or forget the zone
     try:
         return values if np.ma.isMaskedArray(values) else np.asarray(values)
     except ValueError as error:

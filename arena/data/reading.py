@@ -8,13 +8,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from arena.data.cells import UNCOMPUTED, is_number
-from arena.data.delimited import table_in
-from arena.data.files import library, read_text
-from arena.data.memory import table_of, texts_of
-from arena.data.sheet import Sheet
-from arena.data.table import Table, check_size
-from arena.errors import InputError
+from ..errors import InputError
+from .cells import UNCOMPUTED, is_number
+from .delimited import table_in
+from .files import library, read_text
+from .memory import table_of, texts_of
+from .sheet import Sheet
+from .table import Table, check_size
 
 
 def read_table(path: str, decimal: str | None) -> Table:
@@ -61,9 +61,8 @@ def _read_workbook(path: str, file: BinaryIO) -> Table:
             rows[k][j] = UNCOMPUTED if cell.value in stand_ins and cell.data_type == "n" else cell.value
     flagless = ([str(cell) if isinstance(cell, bool) else cell for cell in row] for row in rows)  # TRUE is no forecast
     columns = list(map(texts_of, itertools.zip_longest(*flagless)))
-    table = Sheet(
-        path, columns, np.arange(1, len(rows) + 1), np.full(len(rows), width), np.zeros(len(rows), bool)
-    ).table()
+    lines = np.arange(1, len(rows) + 1)
+    table = Sheet(path, columns, lines, np.full_like(lines, width), np.zeros(len(lines), bool)).table()
     if len(book.worksheets) > 1:
         table.notes.append(f"Read only the sheet {sheet.title!r}. To read another, move it to the front.")
     return table
@@ -75,6 +74,5 @@ def _rows(sheet: Any) -> Any:
 
 
 def _has_table(sheet: Any) -> bool:
-    return (
-        sum(any(is_number(str(cell.value).strip()) for cell in row) for row in itertools.islice(_rows(sheet), 100)) > 1
-    )
+    head = itertools.islice(_rows(sheet), 100)
+    return sum(any(is_number(str(cell.value).strip()) for cell in row) for row in head) > 1

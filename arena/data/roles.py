@@ -1,158 +1,144 @@
 """Which columns hold values, and which are dates, counters or text."""
 
+import collections
 import re
 
 import numpy as np
 import polars as pl
 
-from arena.data.cells import TOTAL, has_digit, is_number, is_spoilt_number, shown
-from arena.data.dataset import Floats
-from arena.data.series import SERIES
-from arena.data.table import Column, Table, parse
+from ..errors import InputError
+from .cells import TOTAL, has_digit, shown
+from .dataset import Floats
+from .figures import parse, read_numbers
+from .table import SERIES, Column, Table, first_alike
 
-_UNNAMED = re.compile(r"(unnamed: \d+|__index_level_\d+__)?")
-_DATE = re.compile(r"(.*[ _.])?(date|datetime|timestamp)|datum|fecha|ds")
+_DATE = r"(.*[ _.])?(date|datetime|timestamp)|datum|fecha|ds"
 _PARTS = ("quarter", "month|monat|mois", "week|woche", "day|weekday", "time|zeit|hour|period", "minute")
-_YEAR = re.compile(r"year|jahr|année|año")
-_CALENDAR = re.compile("|".join([r"(.*[ _.])?id", _YEAR.pattern, *_PARTS]))
-_LIKE_A_DATE = re.compile(r"(?<!\d)(1[6-9]|2[01])\d\d(?!\d)|\d\d?[-/. ]+(\d\d?|[^\W\d_]{3,})[-/. ]+\d\d")
-_ROUND = re.compile(r"t|round|step")
-_COUNTER = re.compile(r"index|idx|row|round|step|obs|iteration|trial|epoch|number|no\.?|nr\.?|#|[tnik]|\.\.\.1")
+_YEAR = "year|jahr|année|año"
+_CALENDAR = "|".join([r"(.*[ _.])?id", _YEAR, *_PARTS])
+_COUNTER = r"index|idx|row|round|step|obs|iteration|trial|epoch|number|no\.?|nr\.?|#|\.\.\.1"
+_LETTER = "[tnik]"  # a counter's name, but as likely an expert's
+_DATED = re.compile(r"(?<!\d)(1[6-9]|2[01])\d\d(?!\d)|\d\d?[-/. ]+(\d\d?|[^\W\d_]{3,})[-/. ]+\d\d")
+
+Columns = list[Column]
 
 
-def is_index(table: Table, column: Column) -> bool:
-    """Whether both its name and its cells say that it dates or counts the rows."""
-    name = column.name.casefold()
-    if column.is_index or _DATE.fullmatch(name):
+class Roles:
+    """Guesses the roles that the user didn't name, and reads the `experts` and the `outcomes` as numbers."""
+
+    def __init__(self, table: Table, keys: Columns, outcomes: Columns, experts: Columns | None, clock: Columns) -> None:
+        self.table, self.keys, self.outcomes = table, keys, outcomes
+        named = collections.Counter(keys + outcomes + (experts or []))
+        for column in (column for column in named if named[column] > 1):
+            rule = "Series, targets and predictions need columns of their own, and such a column is no expert."
+            raise InputError(f"Column {shown(column.name)} is named twice, and can't have both roles. {rule}")
+        self.series = first_alike(np.zeros_like(table.rows), *(key.texts() for key in keys))
+        rest = [column for column in table.columns if column not in named]
+        for column in rest:
+            column.is_index |= self._is_index(column)
+        # Only a table that was long comes with its clock, and all its other columns are experts.
+        guessed = (column for column in rest if (column not in clock if clock else self._holds_values(column)))
+        self.experts, self.are_guessed = (list(guessed), True) if experts is None else (experts, False)
+        if not self.experts:
+            raise table.refusal(f"There is no column of numbers to play in {table.source}.")
+        read_numbers(table, self.experts + outcomes)
+        self.unused = [column for column in rest if column.sample and (experts or column.is_index or column.is_text)]
+        self.clock = clock or self._clock()
+        self.label = self.clock[0] if self.clock else self._label()
+
+    def _is_index(self, column: Column) -> bool:
+        """Whether both its name and its cells say that it dates or counts the rows."""
+        if _is_named(column, _CALENDAR):
+            values = _figures(column.sample)
+            return column.is_text or not (values % 1).any() or (_is_named(column, "year") and values.min() > 1000)
+        if _is_named(column, _COUNTER, _LETTER):
+            each = [_figures(column.texts(np.flatnonzero(self.series == k))) for k in np.unique(self.series)[:5]]
+            first = each[0]  # it may also start again, in each of several series that the user didn't name
+            restarts = len(set(first)) > 2 and (np.isin(np.diff(first), (0, 1)) | (first[1:] == first[0])).all()
+            return column.is_text or (not (np.concatenate(each) % 1).any() and (restarts or all(map(_trend, each))))
+        is_first = not column.name and column is self.table.columns[0]
+        return is_first or _is_named(column, _DATE, r"unnamed: \d+|__index_level_\d+__")
+
+    def _holds_values(self, column: Column) -> bool:
+        """A column that doesn't gets a note."""
+        table = self.table
+        name = f"column {shown(column.name)}" if column.name else f"unnamed column {table.columns.index(column) + 1}"
+        if not column.sample:
+            table.notes += [f"Left out {name}: it is empty."] if column.name else []
+        elif column.is_index:
+            table.notes.append(f"Left out {name}: it dates or numbers the rows.")
+        elif column.is_text:
+            table.notes.append(f"Left out {name}: it holds text, such as {shown(column.sample[0])}.")
+        elif not column.name:
+            row = (column.texts() == column.sample[0]).arg_true()[0]
+            raise table.error(row, column, f"{name} holds numbers. Give it a name in the header, or delete it.")
+        return bool(column.sample) and not column.is_index and not column.is_text
+
+    def _clock(self) -> list[Column]:
+        """The column that dates the rows, and then those that divide its dates, such as the hour. There may be none."""
+        indexes = [_DATE, _YEAR, "t|round|step", *_PARTS]
+        dates, years, rounds, *parts = ([c for c in self.unused if c.is_index and _is_named(c, n)] for n in indexes)
+        texts = [c for c in self.unused if c.is_text and 2 * len([*filter(_DATED.search, c.sample)]) > len(c.sample)]
+        stamps = [c for part in parts for c in part if c in texts or _figures(c.sample[:1]).sum() > 10_000]
+        choices = dates + stamps or [column for column in texts if len(set(column.sample)) > 1] or years or rounds
+        if choices[1:]:  # a forecast's own date takes more values than the date on which it was made
+            choices = [max(choices, key=lambda column: column.cells.n_unique())]
+        return choices and choices + [column for part in parts for column in part if column not in stamps]
+
+    def _label(self) -> Column | None:
+        """The column that best names the rows of a table without a clock."""
+        marks = [column for column in self.unused if column.is_text and all(map(has_digit, column.sample))]
+        choices = (column for column in self.unused if column.is_index or column in marks)
+        return max(choices, key=lambda c: (c in marks, c.is_index, c in marks or bool(c.name)), default=None)
+
+    def check_labels(self, is_sorted: bool) -> None:
+        """Refuses subtotals, and notes whatever hints that the rows aren't one series in order."""
+        label, notes = self.label, self.table.notes
+        if label and (row := label.texts().str.contains(TOTAL).index_of(True)) is not None:
+            raise self.table.error(row, label, f"{shown(label.text(row))} marks totals among the data. Delete the row.")
+        if label and label.is_text and not is_sorted:
+            notes.append(f"Played the rows from the top, without reading column {shown(label.name)} as dates.")
+        elif label and not is_sorted and _trend(_figures(label.sample)) < 0:
+            notes.append(f"Column {shown(label.name)} runs backwards, but the rows are played from the top.")
+        repeating = [shown(c.name) for c in self.unused if 2 <= len(set(c.sample)) <= len(c.sample) / 2]
+        if repeating and not self.clock and not self.keys:
+            notes.append(f"Played all the rows as one series, whatever column {repeating[0]} says. {SERIES}")
+
+    def note_doubts(self, y: Column | None) -> None:
+        """On experts that may be something else, and on a last row that may be the total."""
+        table, advice = self.table, "To leave it out, name the other columns as experts."
+        for column in self.experts if self.are_guessed else []:
+            if _might_be_index(column, y.values if y else np.zeros(0)):
+                table.notes.append(f"Used column {shown(column.name)}, although it might be an index. {advice}")
+            if y and np.array_equal(column.values, y.values, equal_nan=True):
+                table.notes.append(f"Used column {shown(column.name)}, although it equals the target. {advice}")
+        used = [column.values for column in self.experts + self.outcomes]
+        with np.errstate(all="ignore"):
+            is_sum = all(np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0) for values in used)
+        if is_sum and len(table.rows) > 3 and any(values[-1] for values in used):
+            table.notes.append(f"Used {table.unit} {table.rows[-1]}, although it is the total of the rows above it.")
+
+
+def _might_be_index(column: Column, target: Floats) -> bool:
+    """Whether it has an index's name, or counts up or down without following the target."""
+    values = column.values[~np.isnan(column.values)]
+    if _is_named(column, _CALENDAR, _COUNTER) or (_is_named(column, _LETTER) and _trend(values)):
         return True
-    if _UNNAMED.fullmatch(name):
-        return bool(name) or column is table.columns[0]
-    if not _CALENDAR.fullmatch(name) and not _COUNTER.fullmatch(name):
+    if len(values) < 3 or not _trend(values) or (values % 1).any():
         return False
-    if is_text(column):
-        return True
-    values = _figures(column.sample)
-    if _CALENDAR.fullmatch(name):
-        return _are_whole(values) or (name == "year" and bool(np.all(values > 1000)))
-    if not _are_whole(values) or _is_monotone(values):
-        return _are_whole(values)
-    if table.series is not None and table.series.any():
-        return all(_is_monotone(_figures(column.texts(np.flatnonzero(table.series == k)))) for k in range(5))
-    values = _figures(column.texts(slice(10_000)))
-    starts_again = np.isin(np.diff(values), (0, 1)) | (values[1:] == values[:1])  # as it does in each of several series
-    return bool(starts_again.all()) and len(set(values)) > 2
+    return values.min() in (0, 1) or not (abs(target - (values[0] + values[-1]) / 2) <= 1.5 * np.ptp(values)).any()
+
+
+def _is_named(column: Column, *patterns: str) -> bool:
+    return bool(re.fullmatch("|".join(patterns), column.name.casefold()))
 
 
 def _figures(cells: list[str] | pl.Series) -> Floats:
+    """With either decimal mark. Cells that are no numbers are left out."""
     point, comma = (parse(pl.Series(cells, dtype=pl.String), mark) for mark in ".,")
     return np.where(np.isfinite(point), point, comma)[np.isfinite(point) | np.isfinite(comma)]
 
 
-def is_text(column: Column) -> bool:
-    """Whether it holds no numbers, or so few among so many different words that they are words too."""
-    words = [cell for cell in column.sample if not is_number(cell) and not is_spoilt_number(cell)]
-    return len({re.sub(r"\d", "", word) for word in words}) > 4 * (len(column.sample) - len(words))
-
-
-def split(table: Table, columns: list[Column]) -> tuple[list[Column], list[str]]:
-    """Those of `columns` that hold values, and a note on each of the rest."""
-    kept, notes = [], []
-    for column in columns:
-        name = f"column {shown(column.name)}" if column.name else f"unnamed column {table.columns.index(column) + 1}"
-        if not column.sample:
-            notes += [f"Left out {name}: it is empty."] if column.name else []
-        elif is_index(table, column):
-            notes.append(f"Left out {name}: it dates or numbers the rows.")
-        elif is_text(column):
-            notes.append(f"Left out {name}: it holds text, such as {shown(column.sample[0])}.")
-        elif column.name:
-            kept.append(column)
-        else:
-            row = (column.texts() == column.sample[0]).arg_true()[0]
-            raise table.error(row, column, f"{name} holds numbers. Give it a name in the header, or delete it.")
-    return kept, notes
-
-
-def clock(table: Table, unused: list[Column]) -> list[Column]:
-    """The column that dates the rows, and then those that divide its dates, such as the hour. There may be none."""
-    indexes = [column for column in unused if column.sample and is_index(table, column)]
-    dated = [column for column in unused if column.sample and _is_mostly_dates(column)]
-
-    def named(pattern: re.Pattern[str] | str) -> list[Column]:
-        return [column for column in indexes if re.fullmatch(pattern, column.name.casefold())]
-
-    parts = [column for part in _PARTS for column in named(part)]
-    stamps = [column for column in parts if column in dated or _figures(column.sample[:1]).sum() > 10_000]
-    texts = [column for column in dated if len(set(column.sample)) > 1]
-    for choices in (named(_DATE) + stamps, texts, named(_YEAR), named(_ROUND)):
-        if choices:
-            # A forecast's own date takes more values than the date on which it was made.
-            dates = max(choices, key=lambda column: column.cells.n_unique()) if choices[1:] else choices[0]
-            return [dates, *(column for column in parts if column not in stamps)]
-    return []
-
-
-def _is_mostly_dates(column: Column) -> bool:
-    dates = sum(bool(_LIKE_A_DATE.search(cell)) for cell in column.sample)
-    return is_text(column) and 2 * dates > len(column.sample)
-
-
-def label_column(table: Table, unused: list[Column]) -> Column | None:
-    """The column that best names the rows of a table without a clock."""
-    filled = [column for column in unused if column.sample]
-    indexes = [column for column in filled if is_index(table, column)]
-    marks = [column for column in filled if is_text(column) and all(map(has_digit, column.sample))]
-    return next(iter([c for c in indexes if c in marks] + marks + [c for c in indexes if c.name] + indexes), None)
-
-
-def check_labels(table: Table, column: Column, sorts: bool) -> list[str]:
-    """Refuses subtotals. Unless the column `sorts` the rows, returns a note if they may not be in order."""
-    for row in column.texts().str.contains(TOTAL).arg_true():
-        raise table.error(row, column, f"{shown(column.text(row))} marks totals among the data. Delete the row.")
-    if sorts:
-        return []
-    if is_text(column):
-        return [f"Played the rows from the top, without reading column {shown(column.name)} as dates."]
-    if len(values := _figures(column.sample)) > 1 and (np.diff(values) < 0).all():
-        return [f"Column {shown(column.name)} runs backwards, but the rows are played from the top."]
-    return []
-
-
-def possible_keys(table: Table, unused: list[Column]) -> list[str]:
-    """Without dates, only a column that repeats itself hints at several series."""
-    names = (c.name for c in unused if 2 <= len(set(c.sample)) <= len(c.sample) / 2)
-    return [f"Played all the rows as one series, whatever column {shown(name)} says. {SERIES}" for name in names][:1]
-
-
-def doubts(table: Table, numbers: dict[Column, Floats], guessed: list[Column], outcome: Column | None) -> list[str]:
-    """Notes on the `guessed` experts that may be something else, and on a last row that may be the total."""
-    notes, advice = [], "To leave it out, name the other columns as experts."
-    for column in guessed:
-        if _might_be_index(column, numbers[column], numbers[outcome] if outcome else np.zeros(0)):
-            notes.append(f"Used column {shown(column.name)}, although it might be an index. {advice}")
-        if outcome and numbers[column].tobytes() == numbers[outcome].tobytes():
-            notes.append(f"Used column {shown(column.name)}, although it equals the target. {advice}")
-    with np.errstate(all="ignore"):
-        is_sum = all(np.isclose(np.nansum(v[:-1]), v[-1], rtol=1e-4, atol=0) for v in numbers.values())
-    if is_sum and len(table.rows) > 3 and any(v[-1] for v in numbers.values()):
-        notes.append(f"Used {table.unit} {table.rows[-1]}, although it is the total of the rows above it.")
-    return notes
-
-
-def _might_be_index(column: Column, values: Floats, target: Floats) -> bool:
-    """Whether it has an index's name, or counts up or down without following the target."""
-    name, values = column.name.casefold(), values[~np.isnan(values)]
-    if _CALENDAR.fullmatch(name) or (_COUNTER.fullmatch(name) and (len(name) > 1 or _is_monotone(values))):
-        return True
-    if len(values) < 3 or not _are_whole(values) or not _is_monotone(values):
-        return False
-    reach = np.ptp(values)
-    return values.min() in (0, 1) or not ((values.min() - reach <= target) & (target <= values.max() + reach)).any()
-
-
-def _are_whole(values: Floats) -> bool:
-    return bool(np.all(values == np.round(values)))
-
-
-def _is_monotone(values: Floats) -> bool:
-    return bool(np.all(values[1:] > values[:-1]) or np.all(values[1:] < values[:-1]))
+def _trend(values: Floats) -> int:
+    """1 if they only rise, -1 if they only fall, and otherwise 0."""
+    return 1 if (values[1:] > values[:-1]).all() else -1 if (values[1:] < values[:-1]).all() else 0

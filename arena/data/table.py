@@ -1,33 +1,20 @@
-"""Named columns of cells, before anything is decided about what they mean."""
+"""Named columns of cells, and the errors that point at one."""
 
 import functools
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import attrs
-import numpy as np
 import polars as pl
 
-from arena.data.cells import MISSING, NUMBER, TYPOGRAPHY, is_missing, shown
-from arena.data.dataset import Floats, Rows
-from arena.errors import InputError, suggestion
+from ..errors import InputError, suggestion
+from .cells import is_missing, is_number, is_spoilt_number, shown
+from .dataset import Floats, Rows
 
 MAX_CELLS = 30_000_000
 MAX_COLUMNS = 20_000
+SERIES = "If the table holds several series, name the columns that tell them apart with --series (series= in Python)."
 _SAMPLE = 200
-
-
-def parse(cells: pl.Series, decimal: str) -> Floats:
-    """Each cell's value with this decimal mark: NaN if it is missing, and infinity if it is no number."""
-    plain = cells if decimal == "." or cells.dtype.is_float() else cells.str.replace_many([",", "."], [".", "!"])
-    values = plain.cast(pl.Float64, strict=False)
-    if values.has_nulls():
-        text = pl.first().str.replace_many({chr(odd): chr(usual) for odd, usual in TYPOGRAPHY.items()})
-        number = text.str.replace_all(rf"[^\d{decimal}eE+-]", "").str.replace(",", ".").cast(pl.Float64, strict=False)
-        other = pl.when(text.str.to_lowercase().is_in(MISSING)).then(np.nan).otherwise(np.inf)
-        value = pl.when(text.str.contains(f"^{NUMBER[decimal]}$")).then(number).fill_null(other)
-        rest = values.is_null().arg_true()
-        values = values.scatter(rest, cells.gather(rest).to_frame().select(value).to_series())
-    return values.to_numpy(writable=True)
 
 
 @attrs.define(eq=False)
@@ -36,27 +23,27 @@ class Column:
 
     name: str
     cells: pl.Series
-    is_index: bool = False  # whether it is the index of a data frame
+    is_index: bool = False  # whether it dates or counts the rows
+    values: Floats = attrs.field(init=False, repr=False)  # once it has been read as numbers; NaN is missing
 
     @functools.cached_property
     def sample(self) -> list[str]:
         """Cells that aren't missing, from all along the column."""
-        for step in (len(self.cells) // _SAMPLE + 1, 1):
-            filled = [cell for cell in self.texts(slice(None, None, step)) if not is_missing(cell)]
-            if len(filled) >= _SAMPLE // 10:
-                break
-        return filled
+        filled = [cell for cell in self.texts(slice(0, None, len(self.cells) // _SAMPLE + 1)) if not is_missing(cell)]
+        return filled if len(filled) >= _SAMPLE // 10 else [cell for cell in self.texts() if not is_missing(cell)]
 
-    def texts(self, rows: Rows | slice = slice(None)) -> pl.Series:
+    @functools.cached_property
+    def is_text(self) -> bool:
+        """Whether it holds no numbers, or so few among so many different words that they are words too."""
+        words = [cell for cell in self.sample if not is_number(cell) and not is_spoilt_number(cell)]
+        return len({re.sub(r"\d", "", word) for word in words}) > 4 * (len(self.sample) - len(words))
+
+    def texts(self, rows: Rows | Sequence[int] | slice = slice(None)) -> pl.Series:
         cells = self.cells[rows]
         return cells.cast(pl.String).str.replace(r"\.0$|NaN", "") if cells.dtype.is_float() else cells
 
     def text(self, row: int) -> str:
-        return str(self.texts(slice(row, row + 1)).item())
-
-    def codes(self, rows: Rows | slice = slice(None)) -> Rows:
-        """For each of these rows, a number that it shares with those that have the same cell."""
-        return self.cells[rows].rank("dense").to_numpy().astype(np.intp)
+        return str(self.texts([int(row)]).item())
 
 
 @attrs.define(eq=False)
@@ -69,7 +56,7 @@ class Table:
     unit: str = "row"
     separator: str | None = None  # of a text file
     notes: list[str] = attrs.Factory(list)
-    series: Rows | None = None  # the number of each row's series, once that is known
+    decimal: str | None = None  # the mark, if the user has named it
 
     def error(self, row: int, column: Column, problem: str) -> InputError:
         return InputError(f"{self.source}, {self.unit} {self.rows[row]}, column {shown(column.name)}: {problem}")
@@ -83,20 +70,29 @@ class Table:
         exact = [column for column in self.columns if column.name == name]
         return exact or [column for column in self.columns if column.name.casefold() == name.strip().casefold()]
 
-    def find(self, name: str) -> Column:
-        found = self.named(name)
-        if not found:
-            known = [column.name for column in self.columns if column.name]
-            raise self.refusal(f"{self.source} has no column {shown(name)}. {suggestion(name, known)}")
-        if len(found) > 1:
-            raise InputError(f"{self.source} has {len(found)} columns named {shown(name)}. Rename all but one.")
-        return found[0]
+    def find(self, names: Iterable[object] | str | None) -> list[Column]:
+        """The one column that has each name."""
+        columns: list[Column] = []
+        for name in map(str, [names] if isinstance(names, str) else () if names is None else names):
+            if not (found := self.named(name)):
+                known = [column.name for column in self.columns if column.name]
+                raise self.refusal(f"{self.source} has no column {shown(name)}. {suggestion(name, known)}")
+            if len(found) > 1:
+                raise InputError(f"{self.source} has {len(found)} columns named {shown(name)}. Rename all but one.")
+            columns += found
+        return columns
 
 
-def listed(unit: str, numbers: Sequence[int] | Rows) -> str:
+def first_alike(*keys: pl.Series | Rows) -> Rows:
+    """For each row, the first that agrees with it in all the keys."""
+    frame = pl.DataFrame({str(k): key for k, key in enumerate(keys)})
+    return frame.with_row_index().select(pl.first("index").over(frame.columns)).to_series().to_numpy().astype(int)
+
+
+def listed(unit: str, items: Sequence[object] | Rows, most: int = 5) -> str:
     """Such as "line 4", or "lines 4, 9, 11, 12, 20 and 3 more"."""
-    more = f" and {len(numbers) - 5} more" if len(numbers) > 5 else ""
-    return f"{unit}{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers[:5]))}{more}"
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return f"{unit}{'s' if len(items) > 1 else ''} {', '.join(map(str, items[:most]))}{more}"
 
 
 def check_size(source: str, rows: int, columns: int) -> None:

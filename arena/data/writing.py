@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from arena.data.cells import is_number
-from arena.data.files import library
-from arena.errors import InputError, printable
-from arena.files import replacing
+from ..errors import InputError, printable
+from ..files import replacing
+from .cells import is_number
+from .files import library
 
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
 _SHEET_ROWS, _SHEET_COLUMNS = 2**20, 2**14  # the most that a worksheet holds
