@@ -14,8 +14,9 @@ from ..rules import Guarantee, Lemma, Transcript
 from ..tracing import Untraceable, float64, trace
 from .budget import Budget, Spent
 from .dice import Dice
-from .edits import fresh, resized
+from .edits import fresh
 from .population import Population
+from .scaling import resized
 from .trials import FINE, NO_BOUND, Setting
 
 if TYPE_CHECKING:  # they import JAX
@@ -23,11 +24,12 @@ if TYPE_CHECKING:  # they import JAX
 
 # Importing and compiling take about four seconds, so this much of the budget must be left for each claim.
 LEAST_SECONDS, LEAST_EXAMPLES = 6.0, 800
+TRACING_ROUNDS = 500  # that the real learner plays meanwhile
 # Many a false claim falls before then.
 FIRST_SECONDS, FIRST_EXAMPLES = 0.6, 100
 SHARES = {True: 5.0, False: 1.0}  # its time for each second of breeding, by whether it has lately gained more
 OPERATIONS_A_SECOND = 50  # of those left; a step with more compiles too slowly
-BESIDE_COMPILED = 0.25  # a traced game's cost, as a share of that of a real one whose learner is compiled
+BESIDE_COMPILED = 0.25  # a compiled learner's example counts for this much of one, and its traced game costs as much
 RECORD = 0.002  # a smaller share of the score is no news
 
 
@@ -48,14 +50,14 @@ class Ascent:
     def _clock(self) -> float:
         """In counted games if it can be, so that a seed fixes the result."""
         budget = self.budget
-        return budget.games + self._work if budget.examples < math.inf else budget.elapsed
+        return budget.games + self._work if budget.is_counted else budget.elapsed
 
-    def catch_up(self, rounds: int, until: float) -> None:
+    def catch_up(self, rounds: int, until: float, pace: float) -> None:
         """Climbs for its share of what breeding has used since the last call, and stops short of `until`."""
         if self.population.status != FINE:
             return
         if self._steps is None:
-            self._start(rounds, until)
+            self._start(rounds, until, pace)
         elif self._steps:
             self._note_record(rounds)
             self._credit += (self._clock() - self._last) * SHARES[self._lead > 0]
@@ -64,11 +66,12 @@ class Ascent:
             self._climb(self._clock() + self._credit, end)
         self._last = self._clock()
 
-    def _start(self, rounds: int, until: float) -> None:
+    def _start(self, rounds: int, until: float, pace: float) -> None:
         budget, game = self.budget, self.setting.game
         seconds, examples = budget.deadline(until) - time.monotonic(), until * budget.examples - budget.games
-        room = min(seconds / LEAST_SECONDS, examples / LEAST_EXAMPLES)
-        first = FIRST_EXAMPLES if budget.examples < math.inf else FIRST_SECONDS
+        examples *= BESIDE_COMPILED if is_compiled(self.setting.learner) else 1
+        room = min(seconds / (LEAST_SECONDS + TRACING_ROUNDS * pace), examples / LEAST_EXAMPLES)
+        first = FIRST_EXAMPLES if budget.is_counted else FIRST_SECONDS
         if room < 1 or self._clock() - self._began < first:
             return
         self._steps, self._credit, worst = [], SHARES[True] * first, self.population.worst
@@ -155,9 +158,8 @@ class Ascent:
                 self.games, self._work = self.games + games, self._work + games * cost
                 yield
             if found := climbers.find():
-                moves = columns.blank(rounds)
-                moves[:, columns.x.columns], moves[:, columns.y.columns] = found.x, found.y
-                self.finds.append(columns.legal(np.nan_to_num(moves)))
+                tables = {"x": found.x, "y": found.y}
+                self.finds.append(columns.joined({k: np.nan_to_num(v) for k, v in tables.items() if v.size}))
 
     def _fresh(self, rounds: int) -> Array:
         """Noise, a new pattern, or a good game of any length."""

@@ -1,94 +1,107 @@
 """What the search plays against the learner: a sequence of moves, or an adversary with a strategy of its own."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from inspect import Parameter
-from typing import Any
+from collections.abc import Mapping
 
 import attrs
+import numpy as np
 
-from ..errors import CannotPlay, InputError
 from ..kernels import Array
 from ..rules import Adversary, Game
-from ..runs import label
-from ..specs import Between, GivenAdversary, available, build, describe, expand, parameters
-from ..specs.regions import number_kind, range_of, searchable
+from ..runs.families import Within, name_in_results
+from ..specs.regions import Region
 from .dice import Dice
+from .edits import edited_rows, new_rows
+from .moves import Band
+from .scaling import resized
+
+LINES = 8  # of descent in a family, which compete only within themselves
+DIGITS = 4  # significant ones, which most edits keep, so that what is found can be read
+REDRAWN = 0.2  # the chance to draw a number or a vector anew, and not to edit it
 
 
 @attrs.frozen(eq=False)
 class Strategy:
-    """An adversary, with a place from 0 to 1 in the range of each parameter that the search has changed."""
+    """An adversary, with the `rows` of each parameter that the search has chosen. They are fitted to any horizon.
 
-    given: GivenAdversary
+    An instance of a family has rows for every open parameter. Any other adversary has `ranges` to tune it in.
+    """
+
+    source: Within
     name: str
-    ranges: Mapping[str, Between]
     named: bool  # by the user, who must then hear if it can't play
-    places: Mapping[str, float] = attrs.Factory(dict)
+    ranges: Mapping[str, Region] | None = None
+    rows: Mapping[str, Array] = attrs.Factory(dict)
+    line: int = 0
 
-    def adversary(self, game: Game) -> tuple[Adversary, str]:
-        """The adversary, and its name in results."""
-        changes: dict[str, Any] = {name: self.ranges[name].at(place) for name, place in self.places.items()}
-        player = build("adversary", self.given, **changes)
-        return player, describe(player) if changes else self.name
+    @property
+    def is_instance(self) -> bool:
+        return self.ranges is None
 
     @property
     def reads_draws(self) -> bool:
-        return getattr(build("adversary", self.given), "reads_draws", False)
+        return getattr(self.source.kind, "reads_draws", False)
+
+    def regions(self, game: Game) -> Mapping[str, Region]:
+        return self.source.regions(game) if self.ranges is None else self.ranges
+
+    def adversary(self, game: Game) -> tuple[Adversary, str]:
+        """The adversary, and its name in results."""
+        regions = self.regions(game)
+        values = {name: regions[name].value(regions[name].nearest(rows)) for name, rows in self.rows.items()}
+        player = self.source.instance(values)
+        return player, name_in_results(player) if values else self.name
+
+    def changed(self, rows: Mapping[str, Array]) -> "Strategy":
+        return attrs.evolve(self, rows={**self.rows, **rows})
+
+    def sampled(self, game: Game, rng: np.random.Generator) -> "Strategy":
+        return self.changed({name: _rounded(region.sample(rng)) for name, region in self.regions(game).items()})
+
+    def fresh(self, game: Game, dice: Dice) -> "Strategy":
+        rows = {name: _new(region, dice) for name, region in self.regions(game).items()}
+        return attrs.evolve(self, rows=rows, line=dice.below(LINES))
 
     def swept(self) -> list["Strategy"]:
         """Each parameter in turn, a third and two thirds of the way through its range."""
-        return [attrs.evolve(self, places={name: place}) for name in self.ranges for place in (1 / 3, 2 / 3)]
+        ranges = {name: region.between for name, region in (self.ranges or {}).items() if region.between}
+        values = [(name, each.at(place)) for name, each in ranges.items() for place in (1 / 3, 2 / 3)]
+        return [self.changed({name: np.full((1, 1), value, float)}) for name, value in values]
 
-    def varied(self, dice: Dice, game: Game) -> "Strategy":
-        places = dict(self.places)
-        for _ in range(dice.pick(1, 1, 2) if self.ranges else 0):
-            name = dice.pick(*self.ranges)
-            near = places.pop(name, math.nan) + dice.gauss(0, 0.3 * 100 ** -dice.random())
-            if dice.random() < 0.9:
-                places[name] = min(max(near, 0.0), 1.0) if near == near and dice.random() < 0.75 else dice.random()
-        return attrs.evolve(self, places=places)
+    def varied(self, game: Game, dice: Dice) -> "Strategy":
+        """With no parameter to change it is the same, and another seed is all that can be tried."""
+        regions, rows = self.regions(game), dict(self.rows)
+        for _ in range(dice.pick(1, 1, 1, 2, 3) if regions else 0):
+            region = regions[name := dice.pick(*regions)]
+            if name not in rows or (region.rows == 1 and dice.random() < REDRAWN):
+                rows[name] = _new(region, dice)
+            else:
+                old = region.nearest(rows[name])
+                new = edited_rows(band_of(region), old, dice)
+                rows[name] = np.where(new == old, old, _rounded(new, DIGITS if dice.random() < 0.9 else 2 * DIGITS))
+        return self.changed(rows)
+
+    def resized(self, game: Game, dice: Dice) -> "Strategy":
+        """The same idea at another horizon."""
+        regions, longer = self.regions(game), {}
+        for name, rows in self.rows.items():
+            if len(rows) != regions[name].rows and rows.shape[1] == regions[name].space.size:
+                longer[name] = resized(rows, regions[name].rows, dice)
+        return self.changed(longer)
 
 
 Attack = Strategy | Array
 
 
-def strategies(named: Sequence[GivenAdversary], game: Game, registered: bool) -> Iterator[Strategy]:
-    for given in named:
-        for each in expand(given, "adversary") if isinstance(given, str) else [given]:
-            yield _strategy(each, game, named=True)
-    for name, cls in available("adversary").items() if registered else ():
-        if isinstance(cls, type) and not (getattr(cls, "slow", False) or _has_a_space(cls)) and name not in named:
-            try:
-                yield _strategy(name, game, named=False)
-            except InputError:  # it needs arguments, or another game
-                continue
+def band_of(region: Region) -> Band:
+    return Band(slice(0, region.space.size), *region.ends)
 
 
-def _has_a_space(cls: type) -> bool:
-    """Such a family joins a search only for the sake of a bound that is within it."""
-    return any("space" in metadata for _, metadata in searchable(cls).values())
+def _new(region: Region, dice: Dice) -> Array:
+    """Rows that are random, or that follow one of the patterns of free moves. They may be illegal."""
+    is_random = dice.random() < (0.75 if region.between else 0.3)
+    return _rounded(region.sample(dice.arrays()) if is_random else new_rows(band_of(region), region.rows, dice))
 
 
-def _strategy(given: GivenAdversary, game: Game, named: bool) -> Strategy:
-    player = build("adversary", given)
-    try:
-        player.check(game)
-    except CannotPlay as refusal:
-        raise CannotPlay(f"the adversary {label(given)} can't play this game: {refusal}") from None
-    can_rebuild = player is not given or attrs.has(type(player))
-    ranges = {each.name: _range(player, each, game) for each in parameters(type(player)) if can_rebuild}
-    return Strategy(given, label(given), {name: each for name, each in ranges.items() if each}, named)
-
-
-def _range(player: Adversary, parameter: Parameter, game: Game) -> Between | None:
-    name, held = parameter.name, getattr(player, parameter.name, parameter.default)
-    if (kind := number_kind(parameter, held)) is None:
-        return None
-    if name in (stated := searchable(type(player))) and "range" in stated[name][1]:  # type: ignore[arg-type]
-        return range_of(type(player), name, kind)
-    if kind is bool:
-        return Between(False, True)
-    if isinstance(held, int | float) and math.isfinite(held):
-        return Between(*map(kind, sorted((held / 10, held * 10) if held else (0, 1 if kind is float else 10))))
-    return Between(1, game.rounds) if kind is int else None
+def _rounded(cells: Array, digits: int = DIGITS) -> Array:
+    scales = 10 ** (digits - 1 - np.floor(np.log10(np.maximum(np.abs(cells), 1e-290))))
+    return np.asarray((cells * scales).round() / scales)

@@ -14,11 +14,10 @@ from ..kernels import Array
 from .attacks import Attack, Strategy
 from .budget import Spent
 from .dice import Dice
-from .edits import EDITS, edited, fresh, permuted, resized
-from .instances import Instance
+from .edits import EDITS, edited, fresh, permuted
 from .luck import averaged
 from .population import Population
-from .scaling import WAYS
+from .scaling import WAYS, resized
 from .trials import FAILED, Setting, Trial
 
 PERMUTED = 0.1  # the chance to permute the arms, under a bound that holds by chance
@@ -81,10 +80,10 @@ class Breeder:
         """Every way of scaling is tried on some games at the first horizon, and on the best at the next."""
         population = self.population
         shorter = [each for each in self.batch.horizons if each < self.batch.scale_to[0] and population.goals(each)]
-        leaders = [population.ranked(each, population.goals(each)[-1])[0] for each in shorter[-SOURCES:]]
-        for leader in (each for each in leaders if isinstance(each.attack, Instance)):
+        leaders = [population.best(each)[0] for each in shorter[-SOURCES:]]
+        for leader in (each for each in leaders if each.instance):
             self._grow(leader, self.batch.scale_to[-1])
-        ideas = [(each.moves, way) for each in leaders if not isinstance(each.attack, Instance) for way in WAYS]
+        ideas = [(each.moves, way) for each in leaders if not each.instance for way in WAYS]
         for rounds in self.batch.scale_to:
             scores = {}
             for place, (moves, way) in enumerate(ideas):
@@ -99,26 +98,20 @@ class Breeder:
         goals, roll = population.goals(rounds), dice.random()
         if self.batch.strategies and dice.random() < OWN:
             mine = dice.choice(self.batch.strategies)
-            if isinstance(mine, Instance):
-                self._promote(self.play(mine.fresh(dice, columns.game), rounds))
+            if mine.is_instance:
+                self._promote(self.play(mine.fresh(columns.game, dice), rounds))
                 return
             tuned = [each.attack for each in population.ranked(rounds, dice.choice(goals or [""]))]
             best = next((each for each in tuned if isinstance(each, Strategy) and each.name == mine.name), mine)
-            self.play(best.varied(dice, columns.game), rounds)
+            self.play(best.varied(columns.game, dice), rounds)
         elif roll < GROWN and (elsewhere := [key for key in population.elites if key[0] != rounds]):
             (key,) = dice.choices(elsewhere, [min(t / rounds, rounds / t) for t, _ in elsewhere])
             self._grow(self._choose(*key), rounds)
         elif not goals or 1 - roll < FRESH[0] + (FRESH[1] - FRESH[0]) * math.sqrt(self.batch.lateness):
-            self._promote(self.play(self._fresh(rounds), rounds))
+            family = dice.choice(self.batch.strategies) if self.setting.confined else None
+            self._promote(self.play(family.fresh(columns.game, dice) if family else fresh(columns, dice), rounds))
         else:
             self._vary(rounds, dice.choice(goals[:2] + goals))
-
-    def _fresh(self, rounds: int) -> Attack:
-        columns, dice = self.setting.columns(rounds), self.dice
-        if not self.setting.confined:
-            return fresh(columns, dice)
-        instance: Instance = dice.pick(*self.batch.strategies)
-        return instance.fresh(dice, columns.game)
 
     def _choose(self, rounds: int, goal: str) -> Trial:
         """The best games are favoured, and more so as time runs out."""
@@ -127,11 +120,10 @@ class Breeder:
         return self.dice.choices(ranked, [place**-greed for place in range(1, len(ranked) + 1)])[0]
 
     def _grow(self, trial: Trial, rounds: int) -> Trial | None:
-        if isinstance(trial.attack, Instance):
-            return self.play(trial.attack.resized(self.dice, self.setting.columns(rounds).game), rounds)
-        if isinstance(trial.attack, Strategy) and not self.setting.resumes:
-            return self.play(trial.attack, rounds)
-        return self.play(self.setting.columns(rounds).legal(resized(trial.moves, rounds, self.dice)), rounds)
+        columns, attack = self.setting.columns(rounds), trial.attack
+        if isinstance(attack, Strategy) and (attack.is_instance or not self.setting.resumes):
+            return self.play(attack.resized(columns.game, self.dice), rounds)
+        return self.play(columns.legal(resized(trial.moves, rounds, self.dice)), rounds)
 
     def _promote(self, trial: Trial | None) -> None:
         """Tries a game that has just set a record at the next horizon, and so on while it does."""
@@ -142,23 +134,18 @@ class Breeder:
     def _vary(self, rounds: int, goal: str) -> None:
         dice, counts, parent = self.dice, self.population.counts, self._choose(rounds, goal)
         resumes = self.setting.resumes and not parent.samples  # a game with a new seed starts afresh
-        game = self.setting.columns(rounds).game
-        if isinstance(parent.attack, Instance):  # half of its edits meet the parent's luck, if it draws
-            self.play(parent.attack.varied(dice, game), rounds, dice.pick(parent, None))
+        columns, attack = self.setting.columns(rounds), parent.attack
+        if isinstance(attack, Strategy) and (attack.is_instance or (attack.ranges and dice.random() < TUNED[resumes])):
+            self.play(attack.varied(columns.game, dice), rounds, dice.pick(parent, None))  # half meet the parent's luck
             return
-        if isinstance(parent.attack, Strategy) and parent.attack.ranges and dice.random() < TUNED[resumes]:
-            self.play(parent.attack.varied(dice, game), rounds)
-            return
-        # Replies are slow to play, and far slower than a compiled learner.
-        moves = (
-            parent.moves if dice.random() < (0.5 if self.setting.resumes or parent.samples else 0.2) else parent.played
-        )
-        if parent.samples and self.setting.game.y_size > 1 and dice.random() < PERMUTED:
-            self.play(permuted(self.setting.columns(rounds), moves, dice), rounds)
+        keeps_replies = dice.random() < (0.5 if self.setting.resumes or parent.samples else 0.2)
+        moves = parent.moves if keeps_replies else parent.played
+        if parent.samples and columns.y.size > 1 and dice.random() < PERMUTED:
+            self.play(permuted(columns, moves, dice), rounds)
             return
         (name,) = dice.choices([*EDITS], self._promise())
         counts["tries", name] += 1
-        children = (edited(self.setting.columns(rounds), moves, name, dice) for _ in range(ATTEMPTS))
+        children = (edited(columns, moves, name, dice) for _ in range(ATTEMPTS))
         changed = next((each for each in children if not np.array_equal(each, moves)), None)
         if changed is not None and (child := self.play(changed, rounds, parent)):
             before = parent.scores[goal]

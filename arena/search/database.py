@@ -15,7 +15,7 @@ from ..rules import Adversary
 from ..runs import GivenClaim, GivenFamily, Pairing, as_guarantee, label, play
 from ..runs.families import Within
 from ..specs import GivenGame, GivenLearner, settled
-from .families import families
+from .entrants import families
 from .fitting import NUMBER
 from .outcome import Stress
 from .trials import SEQUENCE

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernels import Array
 from .dice import Dice
-from .moves import Columns, Part, labels, run_starts
+from .moves import Band, Columns, labels, run_starts
 from .patterns import anchor, palette, pattern, signs, slope
 
 Where = Literal["anywhere", "throughout", "start", "end"]
@@ -27,12 +27,17 @@ def stretch(dice: Dice, rounds: int, where: Where) -> slice:
 
 
 class Editor:
-    """Has chosen the `rows` and the `part` of the moves to edit."""
+    """Has chosen the `rows` and the `part` to edit, in a game's moves or in the band of an adversary's parameter."""
 
-    def __init__(self, columns: Columns, moves: Array, dice: Dice, where: Where = "anywhere") -> None:
-        self.columns, self.moves, self.dice, self.rounds = columns, moves, dice, len(moves)
+    def __init__(self, layout: Columns | Band, moves: Array, dice: Dice, where: Where = "anywhere") -> None:
+        self.moves, self.dice, self.rounds = moves, dice, len(moves)
         self.rows, self.may_widen = stretch(dice, len(moves), where), where == "anywhere"
-        self.part = dice.pick(*columns.parts, *[columns.reference] * (dice.random() < 0.5 and columns.adapts(moves)))
+        self.columns = layout if isinstance(layout, Columns) else None
+        self.parts = layout.parts if isinstance(layout, Columns) else [layout]
+        choices = self.parts
+        if dice.random() < 0.5 and self.columns and self.columns.adapts(moves):
+            choices = [*choices, self.columns.reference]
+        self.part: Band = dice.pick(*choices)
         if self.part.size > 1 and dice.random() < 0.2:
             self.part = dice.pick(*halves(self.part, dice))
 
@@ -49,10 +54,10 @@ class Editor:
     def some_parts(self) -> slice:
         return slice(None) if self.dice.random() < 2 / 3 else self.part.columns
 
-    def write(self, parts: list[Part], values: list[Array]) -> None:
+    def write(self, parts: list[Band], values: list[Array]) -> None:
         for part, each in zip(parts, values, strict=True):
             self.moves[self.rows, part.columns] = each
-        if self.columns.y in parts and self.dice.random() < 0.9:
+        if self.columns and self.columns.y in parts and self.dice.random() < 0.9:
             self.moves[self.rows, self.columns.reply.columns] = 0
 
     def one_move(self, cells: Array) -> Any:
@@ -62,7 +67,7 @@ class Editor:
         return names == names[self.dice.choice(rows)]
 
 
-def halves(part: Part, dice: Dice) -> list[Part]:
+def halves(part: Band, dice: Dice) -> list[Band]:
     cut = dice.pick(1, part.size - 1, part.size // 2)
     return [part.some(0, cut), part.some(cut, part.size)] if part.size > 1 else [part]
 
@@ -74,7 +79,7 @@ def reflected(cells: Array) -> Any:
 def fill(it: Editor) -> None:
     """Plays one move throughout: a new one, or one from elsewhere in the game."""
     dice, kind = it.dice, it.dice.random()
-    parts = dice.pick(it.columns.parts, it.columns.parts, [it.part])
+    parts = dice.pick(it.parts, it.parts, [it.part])
     if kind < 0.35:
         it.moves[it.rows] = it.moves[dice.pick(it.rows.start - 1, it.rows.start, dice.below(it.rounds))]
     else:
@@ -84,12 +89,13 @@ def fill(it: Editor) -> None:
 def wave(it: Editor) -> None:
     """Writes a new pattern."""
     it.often_everywhere(0.15)
-    parts = it.dice.pick(it.columns.parts, [it.part])
+    parts = it.dice.pick(it.parts, [it.part])
     it.write(parts, pattern(it.dice, parts, it.clock - it.dice.pick(0, it.rows.start)))
 
 
 def reply(it: Editor) -> None:
     """Lets y adapt to the learner."""
+    assert it.columns
     it.often_everywhere(0.25)
     dice, moves, columns, game = it.dice, it.moves[it.rows], it.columns, it.columns.game
     reference, x, y = (moves[:, part.columns] for part in (columns.reference, columns.x, columns.y))
@@ -108,6 +114,7 @@ def reply(it: Editor) -> None:
 
 def follow(it: Editor) -> None:
     """Makes y a function of x or, where their shapes agree, one a copy of the other."""
+    assert it.columns
     it.often_everywhere()
     dice, columns = it.dice, it.columns
     x, y = (it.moves[it.rows, part.columns] for part in (columns.x, columns.y))
@@ -137,6 +144,16 @@ def nudge(it: Editor) -> None:
     cells += chosen * dice.pick(step, step, step, step, step, part.low - value, part.high - value)
 
 
+def jitter(it: Editor) -> None:
+    """Pushes one move in a random direction, or each in its own, wherever it is played. That suits a round space."""
+    cells, dice = it.often_everywhere(0.6), it.dice
+    rows = it.one_move(cells) if dice.random() < 0.5 else slice(None)
+    distinct, places = np.unique(labels(cells[rows]), return_inverse=True)
+    size = dice.pick(np.ptp(cells), np.abs(cells).max(), 0) or it.part.high - it.part.low
+    spread = size * 10 ** -dice.uniform(0.3, dice.pick(1, 2, 3))
+    cells[rows] += dice.arrays().normal(0, spread, (len(distinct), it.part.size))[places]
+
+
 def rescale(it: Editor) -> None:
     """Scales values about a point, slightly or by orders of magnitude."""
     cells, dice = it.often_everywhere(), it.dice
@@ -155,9 +172,8 @@ def ramp(it: Editor) -> None:
 
 def _scaled(it: Editor, values: Array, factor: Any) -> Any:
     centres = [anchor(it.dice, it.part), it.part.zero, it.part.zero, values.min(), values.max()]
-    centre = (
-        values.mean(axis=1, keepdims=True) if it.dice.random() < 0.15 * (it.part.size > 1) else it.dice.pick(*centres)
-    )
+    by_row = it.dice.random() < 0.15 and it.part.size > 1
+    centre = values.mean(axis=1, keepdims=True) if by_row else it.dice.pick(*centres)
     return centre + factor * (values - centre)
 
 
@@ -204,7 +220,7 @@ def restart(it: Editor) -> None:
 
 def _alternate(it: Editor, phase: Any) -> None:
     """Makes every other phase a mirror image, or moves each one's values on to the next coordinates."""
-    reflects, both = it.dice.random() < 0.5, (it.columns.y, it.columns.reference)
+    reflects, both = it.dice.random() < 0.5, (it.columns.y, it.columns.reference) if it.columns else ()
     for part in both if it.part in both else [it.part]:
         cells = it.moves[it.rows, part.columns]
         if reflects:
@@ -214,8 +230,10 @@ def _alternate(it: Editor, phase: Any) -> None:
 
 
 EDITS: dict[str, Callable[[Editor], None]] = {
-    edit.__name__: edit for edit in (fill, wave, reply, follow, nudge, rescale, ramp, shift, tile, restart)
+    edit.__name__: edit for edit in (fill, wave, reply, follow, nudge, jitter, rescale, ramp, shift, tile, restart)
 }
+OF_ONE_ROW = (nudge, nudge, jitter, jitter, rescale)
+OF_ROWS = (*OF_ONE_ROW, fill, wave, ramp, shift, tile)
 
 
 def edited(columns: Columns, moves: Array, name: str, dice: Dice) -> Array:
@@ -223,6 +241,23 @@ def edited(columns: Columns, moves: Array, name: str, dice: Dice) -> Array:
     with np.errstate(all="ignore"):
         EDITS[name](it := Editor(columns, moves.copy(), dice))
     return columns.legal(it.moves)
+
+
+def edited_rows(band: Band, rows: Array, dice: Dice) -> Array:
+    """A copy of a parameter's rows, after an edit that needs no game. It may be illegal."""
+    with np.errstate(all="ignore"):
+        dice.pick(*(OF_ROWS if len(rows) > 1 else OF_ONE_ROW))(it := Editor(band, rows.copy(), dice))
+    return it.moves
+
+
+def new_rows(band: Band, count: int, dice: Dice) -> Array:
+    """For a parameter: a pattern or a few moves, which may lie close together."""
+    is_pattern = count > 2 and dice.random() < 0.8
+    rows = np.empty((count, band.size))
+    rows[:] = pattern(dice, [band], np.arange(count))[0] if is_pattern else palette(dice, band, count)
+    if dice.random() < 0.3:
+        rescale(Editor(band, rows, dice, "throughout"))
+    return rows
 
 
 def fresh(columns: Columns, dice: Dice) -> Array:
@@ -233,7 +268,7 @@ def fresh(columns: Columns, dice: Dice) -> Array:
     for part, values in zip(parts, pattern(dice, parts, np.arange(len(moves))), strict=True):
         moves[:, part.columns] = values
     if dice.random() < 0.35:
-        edit = dice.pick(reply, reply, rescale, ramp, *[follow] * 2 * bool(columns.x.size))
+        edit = dice.pick(reply, reply, rescale, ramp, *([follow, follow] if columns.x.size else []))
         edit(Editor(columns, moves, dice, "throughout"))
     if (kind := dice.random()) < 0.48:
         dice.pick(*[fill] * 5, wave, wave, reply)(Editor(columns, moves, dice, "end"))
@@ -249,18 +284,3 @@ def permuted(columns: Columns, moves: Array, dice: Dice) -> Array:
         if part.size == len(order):
             moves[:, part.columns] = moves[:, part.columns][:, order if np.any(np.diff(order) < 0) else order[::-1]]
     return columns.legal(moves)
-
-
-def resized(moves: Array, rounds: int, dice: Dice) -> Array:
-    """The same idea at another horizon. Each of up to two phases is repeated or slowed, and may grow less than T."""
-    ratio, starts = rounds / len(moves), run_starts(labels(moves))
-    cut = dice.pick(0, 0, starts[-1], starts[-1], starts[min(1, len(starts) - 1)], starts[dice.below(len(starts))])
-    growth = ratio ** dice.pick(0, 0.5, 0.5, 1)
-    head = dice.pick(cut * growth, rounds - (len(moves) - cut) * growth) if cut else 0
-    head = min(max(round(head), 0), rounds)
-    pieces = []
-    for phase, span in ((moves[:cut], head), (moves[cut:], rounds - head)):
-        if span:
-            slowing = (span / len(phase)) ** dice.pick(0, 0, 0.5, 1)
-            pieces.append(phase[(np.arange(span) / slowing + 1e-9).astype(int) % len(phase)])
-    return np.concatenate(pieces)

@@ -73,9 +73,10 @@ def _excess(trial: Trial, place: int, entrant: Trial) -> Array:
     return np.asarray(np.append(sample.regrets, sample.regrets.min() if best is None else best) - sample.bound)
 
 
-def tested(hunt: Hunt, run: Callable[[float], None], until: float, false_alarm: float) -> Tested:
+def tested(hunt: Hunt, run: Callable[[float], None], false_alarm: float) -> Tested:
     """`run` hunts until a share of the budget has gone. Two attacks may be tested, each with half the false alarms."""
     run(FIRST_LOOK)
+    until = hunt.budget.end
     looks_false = hunt.population.status == FINE and hunt.closeness > 1
     if looks_false and (found := _test(hunt, hunt.leaders(1)[0], until, false_alarm, may_give_up=True)):
         return found

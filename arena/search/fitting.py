@@ -37,7 +37,7 @@ from .expectation import fresh_seeds, winner
 from .hunt import Hunt
 from .population import MOST_NUMBERS
 from .processes import processes
-from .stressing import END, Adversaries, Search
+from .stressing import Adversaries, Search
 from .thresholds import Threshold, bisected, threshold
 from .trials import Trial
 from .watchdog import Hung, interrupting
@@ -206,19 +206,18 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
     budget, claim, line = search.budget, search.claim, f"{label(learner)} in {label(game)}"
     if has_ranges(game, learner):
         game, learner = _hardest_setting(search, game, learner)
-    start, end = budget.used, (1.0 if budget.seconds == math.inf else END) * (BY_CHANCE if claim.by_chance else 1)
+    start, end = budget.used, budget.end * (BY_CHANCE if claim.by_chance else 1)
     hunt, tightest = _opened(search, game, learner), _Tightest()
-    for stage in range(1, STAGES):  # the opening games give a first constant
-        tightest.offer(hunt, hunt.leaders(CARRIED))
-        carried = [hunt.worst.plainly, *(trial.attack for trial in hunt.leaders(CARRIED))]
-        stated = tightest.loosened(claim, [1.05, 1.001]) or hunt.setting.claim
-        hunt = _started(search, stated, game, learner)
-        hunt.batches = stage * 10**6
-        # Under a guess that was far off, the opening games all looked alike.
-        hunt.open(carried, strategies=stage == 1 and not 1e-3 < abs(tightest.threshold.constant) < 1e3)
+    tightest.offer(hunt, hunt.leaders(CARRIED))  # the opening games give a first constant
+    for stage in range(1, STAGES):
+        if budget.is_short_of_time:
+            break
+        carried, stated = [trial.attack for trial in hunt.leaders(CARRIED)], tightest.loosened(claim, [1.05, 1.001])
+        is_far_off = not 1e-3 < abs(tightest.threshold.constant) < 1e3  # then the opening games all looked alike
+        hunt.reopen(stated or hunt.setting.claim, hunt.worst, carried, strategies=stage == 1 and is_far_off)
         with processes(hunt, search.workers, search.scheduler) as pool:
             hunt.run(until := start + (end - start) * stage / (STAGES - 1), until, *pool)
-    tightest.offer(hunt, hunt.leaders(CARRIED))
+        tightest.offer(hunt, hunt.leaders(CARRIED))
     if claim.by_chance:
         hunt.setting.claim = tightest.loosened(claim, [1.0]) or hunt.setting.claim
         return _point_by_chance(hunt, line, search.false_alarm)
@@ -261,6 +260,8 @@ class _Tightest:
     def offer(self, hunt: Hunt, others: Iterable[Trial] = ()) -> None:
         """The game with the largest ratio to the bound needs the largest C only if C multiplies the whole bound."""
         for trial in dict.fromkeys([hunt.worst, *others]):
+            if trial is not hunt.worst and hunt.budget.is_short_of_time:
+                return
             result, known = _played(hunt, trial), self.threshold.constant
             stands = functools.partial(_stands, result)
             is_met = known == math.inf or (math.isfinite(known) and stands(known))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, PlayerError
+from ..rules import Guarantee
 from .ascent import Ascent
 from .attacks import Attack, Strategy
 from .breeding import Batch, Breeder
@@ -26,11 +27,13 @@ STEP = 3  # between horizons
 POWER, LEAST_SHARE = 1.3, 0.004
 BATCH_GAMES, BATCH_SECONDS = 32, 0.3
 GAMES_A_PROCESS, MOST_AHEAD = 500, 32
-SWEEP = 0.15  # of the budget, at most
+SWEEP, LATE = 0.15, 0.8  # shares of the budget: the most for one stage of the opening, and where the opening ends
 LONG, SCALE_UP = 2000, 0.55  # from this many rounds, the best shorter games are scaled up at this share of a run
 # Shares of the seconds. If a game is slow, the search starts at a horizon that is quick.
 SLOW, QUICK = 1 / 120, 1 / 1000
-GRACE = 1.0  # seconds for an opening game, however few are left
+# Seconds. The time may have gone into imports and compiling, so an opening game that should be brief gets a grace.
+BRIEF, GRACE = 0.05, 1.0
+REPLAYS = 2  # the time of this many full games is spared for the report
 
 Submit = Callable[[Setting, Population, Batch], Callable[[], Any]]  # starts a batch, and gives what waits for it
 
@@ -53,6 +56,7 @@ class Hunt:
         rounds = setting.game.rounds
         self.horizons = sorted({rounds // STEP**k for k in range(26)} - {0} | {1})
         self.centre = rounds  # the longest horizon that is being searched
+        self.pace = 0.0  # the seconds that a round takes, at the least
 
     @property
     def worst(self) -> Trial:
@@ -73,77 +77,75 @@ class Hunt:
         ranked = [population.ranked(rounds, goal) for goal in population.goals(rounds)]
         return list(dict.fromkeys(filter(None, itertools.chain(*itertools.zip_longest(*ranked)))))[:count]
 
-    def open(self, earlier: Iterable[Attack] = (), strategies: bool = True) -> None:
+    def open(self, earlier: Iterable[Attack] = ()) -> None:
         """Plays whatever the budget: noise at each horizon that fits in it, then some attacks and each strategy."""
         self._run_up()
         if self.population.worst is None:
             raise InputError("not one round could be played in the time: give the search more seconds")
-        self.centre = self._affordable()
-        for place, attack in enumerate([*earlier, *self.strategies * strategies]):
-            named = isinstance(attack, Strategy) and attack.named
-            top = self.horizons[-1] if named else self.centre
-            if self.population.status == FAILED or (self._is_late and place and not named):
-                continue
-            try:
-                self._play(attack, top if isinstance(attack, Strategy) else len(attack), 0.15)
-            except (InputError, PlayerError):
-                if named:
-                    raise
-        if strategies:
-            self._sweep()
-            self._lengthen()
-
-    def _affordable(self) -> int:
-        """Too few very long games fit in the time to learn anything from."""
         costs = {each: self.population.counts["seconds", each] / self.budget.seconds for each in self.horizons}
-        if costs[self.horizons[-1]] <= SLOW:
-            return self.horizons[-1]
-        return max(each for each, cost in costs.items() if each < LONG or cost <= QUICK)
+        self.centre = self.horizons[-1]
+        if costs[self.centre] > SLOW:  # too few very long games fit in the time to learn anything from
+            self.centre = max(each for each, cost in costs.items() if each < LONG or cost <= QUICK)
+        self._enter(earlier, self.strategies)
 
-    def _lengthen(self) -> None:
-        """Some faults show only in a long game, so the strategies play one too, from the most promising on."""
-        until = self.budget.used + SWEEP
-        goals = self.population.goals(self.centre) if self.centre < self.horizons[-1] else []
-        for trial in self.population.ranked(self.centre, goals[-1]) if goals else ():
-            if isinstance(trial.attack, Strategy) and self.population.status == FINE and self.budget.used < until:
-                with contextlib.suppress(InputError, PlayerError):
-                    self._play(trial.attack, self.horizons[-1], SWEEP)
-
-    def _sweep(self) -> None:
-        """Tries other values of each strategy's parameters, since one that trails at its defaults is never bred."""
-        attacks = [each for strategy in self.strategies for each in strategy.swept()]
-        until = self.budget.used + SWEEP
-        for attack in attacks if len(attacks) <= SWEEP * self.budget.examples else ():
-            if self.population.status == FINE and self.budget.used < min(until, 0.8):
-                with contextlib.suppress(InputError, PlayerError):
-                    self._play(attack, self.centre, SWEEP)
-
-    @property
-    def _is_late(self) -> bool:
-        """Compiling may take all of a few seconds, and the strategies are worth a short overrun."""
-        whole = self.budget.whole or self.budget
-        return self.budget.used > 0.8 and (whole.examples < math.inf or whole.elapsed > 5)
+    def reopen(self, claim: Guarantee | None, worst: Trial, earlier: Iterable[Attack], strategies: bool) -> None:
+        """Starts again under another claim, from the best attacks on the last."""
+        setting = self.setting
+        setting.claim, setting.evidence, setting.deadline = claim, None, math.inf
+        self.population = Population(setting.game.rounds, counts=self.population.counts)
+        self.population.offer(setting.trial(worst.plainly, worst.rounds, worst.seed))
+        self.budget.spend(1)
+        self.ascent = Ascent(setting, self.population, self.budget, self.seed)
+        self._enter(earlier, self.strategies if strategies else [])
 
     def _run_up(self) -> None:
-        rng, setting, counts = np.random.default_rng(self.seed), self.setting, self.population.counts
-        timed = self.budget.seconds < math.inf
-        for rounds in [1, *self.horizons] if timed else self.horizons[-2:]:  # the first may compile
-            columns = setting.columns(rounds)
-            moves, began = columns.noise(rng), time.monotonic()
+        """Finds the longest horizon at which a game can be played, and then played again for the report."""
+        rng, setting, budget = np.random.default_rng(self.seed), self.setting, self.budget
+        paces, seconds = [], 0.0
+        for rounds in [1, *self.horizons] if budget.seconds < math.inf else self.horizons[-2:]:  # the first may compile
+            attack = self.strategies[0] if setting.confined else setting.columns(rounds).noise(rng)
+            began, before = time.monotonic(), seconds
             try:
-                trial = self._play(self.strategies[0] if setting.confined else columns.legal(moves), rounds, 0.4)
+                trial = self._play(attack, rounds, (budget.seconds - budget.elapsed) / (1 + REPLAYS))
             except InputError:
                 if rounds == setting.game.rounds:  # a shorter game may not suit the learner or the claim
                     raise
                 continue
-            counts["steps", rounds], counts["seconds", rounds] = 1, time.monotonic() - began
             if trial is None:
-                self.horizons = [each for each in self.horizons if each < rounds] or [1]
+                self.horizons = [each for each in self.horizons if each < rounds]
                 return
+            seconds = time.monotonic() - began
+            self.population.counts["steps", rounds], self.population.counts["seconds", rounds] = 1, seconds
+            paces.append(seconds / rounds)
+            self.pace = min(paces)
+            budget.spare(REPLAYS * min(seconds, STEP**2 * before))  # any more went into compiling
             if rounds == self.horizons[-2:][0]:
                 self.control = trial
                 with contextlib.suppress(Spent):
                     setting.calibrate(trial)
+
+    def _enter(self, earlier: Iterable[Attack], strategies: list[Strategy]) -> None:
+        budget, population, top = self.budget, self.population, self.horizons[-1]
+        for place, attack in enumerate([*earlier, *strategies]):
+            named = isinstance(attack, Strategy) and attack.named
+            rounds = len(attack) if not isinstance(attack, Strategy) else top if named else self.centre
+            is_late = budget.used > LATE and (budget.is_counted or self.pace * rounds > BRIEF)
+            if population.status != FAILED and (named or not place or not is_late):
+                with contextlib.nullcontext() if named else contextlib.suppress(InputError, PlayerError):
+                    self._play(attack, rounds, budget.seconds / (1 + REPLAYS) if named else SWEEP * budget.seconds)
+        # A strategy that trails at its defaults is never bred, and some faults show only in a long game.
+        swept = [each for strategy in strategies for each in strategy.swept()]
+        self._sweep(swept if len(swept) <= SWEEP * budget.examples else [], self.centre)
+        if strategies and self.centre < top:
+            promising = [trial.attack for trial in population.best(self.centre)]
+            self._sweep([each for each in promising if isinstance(each, Strategy)], top)
+
+    def _sweep(self, attacks: list[Strategy], rounds: int) -> None:
+        until = min(self.budget.used + SWEEP, LATE)
+        for attack in attacks:
+            if self.population.status == FINE and self.budget.used < until:
+                with contextlib.suppress(InputError, PlayerError):
+                    self._play(attack, rounds, SWEEP * self.budget.seconds)
 
     def is_repeatable(self) -> bool:
         if (first := self.control) is None or self.population.status == FAILED:
@@ -152,10 +154,11 @@ class Hunt:
         again = self.setting.trial(first.attack, first.rounds, first.seed).scores
         return all(math.isclose(again.get(goal, math.nan), score, rel_tol=1e-6) for goal, score in first.scores.items())
 
-    def _play(self, attack: Attack, rounds: int, share: float) -> Trial | None:
-        """Gives None if the game takes more than this share of the seconds."""
-        is_first = self.population.worst is None and rounds == 1  # it may spend all the time compiling
-        self.setting.deadline = math.inf if is_first else time.monotonic() + max(share * self.budget.seconds, GRACE)
+    def _play(self, attack: Attack, rounds: int, seconds: float) -> Trial | None:
+        """Gives None if the game takes longer. The first that can be played may spend any time compiling."""
+        seconds = min(seconds, self.budget.deadline(self.budget.end) - time.monotonic())
+        seconds = max(seconds, GRACE) if self.pace * rounds <= BRIEF else seconds
+        self.setting.deadline = time.monotonic() + seconds if self.population.worst and rounds > 1 else math.inf
 
         def again() -> Trial:
             self.budget.spend(1)
@@ -163,10 +166,9 @@ class Hunt:
 
         try:
             trial = self.setting.trial(attack, rounds, self.seed)
-            if trial.has_failures and isinstance(attack, Strategy) and attack.reads_draws and not attack.places:
-                trial = averaged(
-                    trial, again, {}, SWEEP * self.budget.examples
-                )  # it waits for luck, so one game says little
+            if trial.has_failures and isinstance(attack, Strategy) and attack.reads_draws and not attack.rows:
+                # It waits for luck, and looks steady until that comes.
+                trial = averaged(trial, again, {}, SWEEP * self.budget.examples, settled=0.0)
         except Spent:
             return None
         self.budget.spend(1)
@@ -180,9 +182,9 @@ class Hunt:
         their number alone, so the result is the same for any number of processes.
         """
         budget, population = self.budget, self.population
-        if budget.examples < math.inf:
+        if budget.is_counted:
             processes = int(min(max(budget.examples // GAMES_A_PROCESS, 1), MOST_AHEAD))
-        self.setting.deadline = budget.deadline(until) + BATCH_SECONDS
+        self.setting.deadline = budget.deadline(until) + min(BATCH_SECONDS, budget.seconds / 30)
         waiting: collections.deque[Callable[[], Any]] = collections.deque()
         batches = self._batches(lambda: until, processes > 1)
         while True:
@@ -201,22 +203,19 @@ class Hunt:
                 budget.spend(sum(counts["games", rounds] for rounds in self.horizons))
                 self.history.append((budget.games, self.closeness))
                 if batch and not self.setting.confined:  # its moves are free
-                    self.ascent.catch_up(self.centre, until)
+                    self.ascent.catch_up(self.centre, until, self.pace)
 
     def _batches(self, until: Callable[[], float], shared: bool) -> Iterator[Batch]:
         budget, planned, first = self.budget, self.budget.games, self.budget.used
         named = tuple(each for each in self.strategies if each.named or (self.worst.has_failures and each.reads_draws))
         is_long = self.horizons[-1] >= LONG
-        while (
-            seconds := budget.deadline(until() or -1) - time.monotonic()
-        ) > 0 and planned < until() * budget.examples:
-            counted = budget.examples < math.inf
-            games = (
-                min(BATCH_GAMES * (1 + shared), math.ceil(until() * budget.examples - planned)) if counted else 10**6
-            )
+        while planned < until() * budget.examples and (seconds := budget.deadline(until()) - time.monotonic()) > 0:
+            if budget.is_counted:
+                games = min(BATCH_GAMES * (2 if shared else 1), math.ceil(until() * budget.examples - planned))
+            else:
+                games, seconds = 10**6, min(seconds, BATCH_SECONDS * (3 if shared else 1))
             lateness = (budget.used - first) / (until() - first) if until() > first else 1.0
             self.batches, planned = self.batches + 1, planned + games
-            seconds = seconds if counted else min(seconds, BATCH_SECONDS * (1 + 2 * shared))
             finds, self.ascent.finds = tuple(self.ascent.finds), []
             chances, scale_to = self._chances(), tuple[int, ...]()
             if is_long and (lateness >= SCALE_UP or planned >= until() * budget.examples):
@@ -238,5 +237,5 @@ class Hunt:
         for rounds in self.horizons[: self.horizons.index(self.centre) + 1]:
             share = max((rounds / self.centre) ** POWER, LEAST_SHARE)
             cost = counts["seconds", rounds] / counts["steps", rounds] if counts["steps", rounds] else math.inf
-            chances[rounds] = share if self.budget.examples < math.inf else share / max(cost, 1e-5)
+            chances[rounds] = share if self.budget.is_counted else share / max(cost, 1e-5)
         return chances

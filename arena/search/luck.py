@@ -15,7 +15,13 @@ SETTLED = 0.04  # of a score; a smaller standard error is worth no more games
 DOUBT = 0.5  # standard errors are taken off a score, since the best of many is a lucky one
 
 
-def averaged(first: Trial, again: Callable[[], Trial], rivals: Mapping[str, float], most: float = math.inf) -> Trial:
+def averaged(
+    first: Trial,
+    again: Callable[[], Trial],
+    rivals: Mapping[str, float],
+    most: float = math.inf,
+    settled: float = SETTLED,
+) -> Trial:
     """`again` plays the attack with a fresh seed, up to `most` games in all, and `rivals` has the scores to beat."""
     games, scores = [first], first.scores
     for look in (each for each in LOOKS[first.has_failures] if each <= most):
@@ -25,7 +31,7 @@ def averaged(first: Trial, again: Callable[[], Trial], rivals: Mapping[str, floa
             return games[-1]
         found = {goal: _estimate(games, goal) for goal in first.scores}
         scores = {goal: score - DOUBT * error for goal, (score, error) in found.items()}
-        is_settled = look > 1 and all(error <= SETTLED * abs(score) for score, error in found.values())
+        is_settled = look > 1 and all(error <= settled * abs(score) for score, error in found.values())
         if is_settled or all(score + error < rivals.get(goal, -math.inf) for goal, (score, error) in found.items()):
             break
     return attrs.evolve(first, scores=scores)

@@ -2,22 +2,22 @@
 
 import functools
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Script, Scripted
-from ..kernels import Array
+from ..kernels import Array, compiled
 from ..rules import Adversary, Game, Transcript, View
+from ..specs.regions import FAR
 from .replies import Replies, Reply, replies_in
 
 Integers = NDArray[np.int64]
 
-FAR = 1000.0  # stands for the end of a range that has none
 
-
-class Part(NamedTuple):
+class Band(NamedTuple):
     """Some neighbouring columns, and the range of their values."""
 
     columns: slice
@@ -34,7 +34,7 @@ class Part(NamedTuple):
         """The values that lie in the range as these do in [-1, 1]."""
         return (self.low * (1 - signs) + self.high * (1 + signs)) / 2
 
-    def some(self, start: int, stop: int) -> "Part":
+    def some(self, start: int, stop: int) -> "Band":
         return self._replace(columns=slice(self.columns.start + start, self.columns.start + stop))
 
     @property
@@ -63,7 +63,9 @@ class Columns:
         self.reply = self._add(1, 0, 1)
         low, high = game.action_space.extent()
         self.reference = self._add(game.action_space.size, *((low, high) if high - low < math.inf else self.y.ends))
-        self.parts = [part for part in (self.x, self.y, self.awake, self.delay) if part.size]
+        bands = {"x": self.x, "y": self.y, "awake": self.awake, "delay": self.delay}
+        self.bands = {name: band for name, band in bands.items() if band.size}
+        self.parts = [*self.bands.values()]
         every = (*self.parts, self.reply, self.reference)
         self._low, self._high = np.repeat([part.ends for part in every], [part.size for part in every], axis=0).T.copy()
         self.centre = game.action_space.centre + game.zero_prediction  # of the actions
@@ -71,21 +73,24 @@ class Columns:
     def __reduce__(self) -> tuple[type, tuple[Game]]:
         return Columns, (self.game,)
 
-    def _add(self, size: int, low: float, high: float) -> Part:
+    def _add(self, size: int, low: float, high: float) -> Band:
         self.width += size
-        return Part(slice(self.width - size, self.width), *np.nan_to_num([low, high], neginf=-FAR, posinf=FAR).tolist())
+        return Band(slice(self.width - size, self.width), *np.nan_to_num([low, high], neginf=-FAR, posinf=FAR).tolist())
 
     def blank(self, rounds: int) -> Array:
         row = self._high.copy()
         row[self.reply.columns], row[self.reference.columns] = 0, self.centre
         return np.repeat(row[None], rounds, axis=0)
 
-    def noise(self, rng: np.random.Generator) -> Array:
-        """A game of random moves, which may be illegal."""
+    def joined(self, tables: Mapping[str, Array]) -> Array:
+        """The legal moves nearest to these, which are given by the names of their `bands`."""
         moves = self.blank(self.game.rounds)
-        for part in self.parts:
-            moves[:, part.columns] = rng.uniform(part.low, part.high, (len(moves), part.size))
-        return moves
+        for name, cells in tables.items():
+            moves[:, self.bands[name].columns] = cells
+        return self.legal(moves)
+
+    def noise(self, rng: np.random.Generator) -> Array:
+        return self.joined({k: rng.uniform(*b.ends, (self.game.rounds, b.size)) for k, b in self.bands.items()})
 
     def of(self, transcript: Transcript) -> Array:
         """The moves that were played."""
@@ -143,22 +148,19 @@ class Columns:
         return replies_in(self.game)
 
 
+@compiled
 class Replying(Scripted):
     """Plays a sequence in which some rounds adapt to the learner."""
 
     def __init__(self, columns: Columns, moves: Array) -> None:
         self.columns, self.moves = columns, moves
 
-    def __deepcopy__(self, memo: dict[int, object]) -> "Replying":
-        return Replying(self.columns, self.moves)
-
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.load(game, *self.columns.script(self.moves))
         self.reply = self.columns.replies(self.moves)
 
     def outcome(self, view: View) -> Any:
-        adapts = self.moves.item(view.t - 1, self.columns.reply.columns.start)
-        return self.reply(view.t - 1, view.prediction) if adapts else super().outcome(view)
+        return self.reply.against(view.t - 1, view.prediction)
 
 
 def labels(rows: Array) -> NDArray[np.uint64]:

@@ -8,8 +8,8 @@ from ..auditor import Verdict
 from ..display import Displayed
 from ..files import spare_inputs
 from ..runs import Result
+from .attacks import Strategy
 from .exports import save
-from .instances import Instance
 
 
 @attrs.frozen(eq=False)
@@ -32,7 +32,7 @@ class Stress(Displayed):
     closeness: float | None = None  # how near any game came to breaking a bound, which it does past 1
     improving: bool = False  # whether that rose by more than 1% in the last third of the search
     traced_games: int = 0  # played on the traced step, and not counted in `games`
-    _instance: Instance | None = attrs.field(default=None, repr=False)  # of a family, that played the evidence
+    _instance: Strategy | None = attrs.field(default=None, repr=False)  # of a family, that played the evidence
 
     @property
     def verdict(self) -> Verdict | None:

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..kernels import Array
 from .dice import Dice
-from .moves import Integers, Part
+from .moves import Band, Integers
 
 
-def anchor(dice: Dice, part: Part) -> float:
+def anchor(dice: Dice, part: Band) -> float:
     """A value that small moves gather round."""
     low, high = part.ends
     return float(dice.pick(part.zero, part.zero, low, high, (low + high) / 2, dice.uniform(low, high)))
@@ -33,7 +33,7 @@ def signs(dice: Dice, size: int) -> Array:
     return shape
 
 
-def palette(dice: Dice, part: Part, count: int) -> Any:
+def palette(dice: Dice, part: Band, count: int) -> Any:
     """Some moves that go together. Each is the opposite of the last, a rotation of it, or unrelated."""
     if dice.random() < 0.12:
         return dice.arrays().uniform(*part.ends, (count, part.size))
@@ -90,7 +90,7 @@ def slope(dice: Dice, span: int) -> Array:
     return 1 - abs(1 - 2 * shares) if kind < 0.83 else np.asarray(least ** (1 - shares))
 
 
-def lopsided(dice: Dice, parts: Sequence[Part], clock: Integers) -> list[Array]:
+def lopsided(dice: Dice, parts: Sequence[Band], clock: Integers) -> list[Array]:
     """A few large moves one way and many small ones the other, which add up to about as much."""
     size = dice.period(dice.pick(len(clock) // 3 + 2, 60)) + dice.pick(0, 0, 1)
     large = dice.pick(1, dice.length(size // 3))
@@ -108,7 +108,7 @@ def lopsided(dice: Dice, parts: Sequence[Part], clock: Integers) -> list[Array]:
     return values
 
 
-def pattern(dice: Dice, parts: Sequence[Part], clock: Integers) -> list[Array]:
+def pattern(dice: Dice, parts: Sequence[Band], clock: Integers) -> list[Array]:
     """Values for each part at each time on the clock. The parts change together, or each in its own way."""
     if dice.random() < 0.2:
         return lopsided(dice, parts, clock)

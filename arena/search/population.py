@@ -46,7 +46,8 @@ class Population:
                 slots[home], kept = trial, True
                 if len(slots) > max(MOST_NUMBERS // trial.played.size, 2):
                     del slots[min(slots, key=lambda each: slots[each].scores[goal])]
-        self.news += [trial] * kept
+        if kept:
+            self.news.append(trial)
 
     def rivals(self, trial: Trial) -> dict[str, float]:
         """The scores that it must beat to be kept."""
@@ -55,6 +56,10 @@ class Population:
 
     def ranked(self, rounds: int, goal: str) -> list[Trial]:
         return sorted(self.elites.get((rounds, goal), {}).values(), key=lambda trial: -trial.scores[goal])
+
+    def best(self, rounds: int) -> list[Trial]:
+        """Ranked by the last score, which is that of the whole game."""
+        return [trial for goal in self.goals(rounds)[-1:] for trial in self.ranked(rounds, goal)]
 
     def goals(self, rounds: int) -> list[str]:
         return [goal for horizon, goal in self.elites if horizon == rounds]

@@ -20,6 +20,8 @@ from .population import Population
 from .trials import Setting
 from .watchdog import GRACE, Hung, interrupting, patience
 
+SHARED = ("labels", "games", "resumes", "shorter_games_count", "confined")  # of a setting, besides its plugins
+
 
 @contextlib.contextmanager
 def processes(hunt: Hunt, workers: int | None, scheduler: Scheduler) -> Iterator[tuple[Submit, int]]:
@@ -29,33 +31,24 @@ def processes(hunt: Hunt, workers: int | None, scheduler: Scheduler) -> Iterator
         return
     setting, folder = hunt.setting, Path()
     (game,), (learner,) = entries("game", [setting.given[0]], folder), entries("learner", [setting.given[1]], folder)
-    named = [entry for each in hunt.strategies if each.named for entry in entries("adversary", [each.given], folder)]
-    parts = (
-        attrs.evolve(game, rounds=setting.game.rounds),
-        learner,
-        *filter(None, [claim_entry(setting.claim, folder)]),
-    )
+    adversaries = [each.source.given for each in hunt.strategies if each.named]
+    named = entries("adversary", adversaries, folder) if adversaries else []
+    claims = filter(None, [claim_entry(setting.claim, folder)])
+    parts = attrs.evolve(game, rounds=setting.game.rounds), learner, *claims
     with open_pool(workers, scheduler, folder, [*parts, *named]) as pool:
 
         def submit(setting: Setting, population: Population, batch: Batch) -> Callable[[], object]:
-            state = (
-                setting.labels,
-                setting.games,
-                setting.resumes,
-                setting.shorter_games_count,
-                setting.confined,
-                setting.deadline - time.monotonic() + time.time(),
-            )
-            limit = patience(hunt.budget.seconds)
-            task = Task(_breed, parts, (limit, state, population, batch), limit + 2 * GRACE)
+            options, limit = {name: getattr(setting, name) for name in SHARED}, patience(hunt.budget.seconds)
+            deadline = setting.deadline - time.monotonic() + time.time()  # the monotonic clock is one computer's own
+            task = Task(_breed, parts, (limit, options, deadline, population, batch), limit + 2 * GRACE)
             return functools.partial(_result, pool, pool.submit(task))
 
         yield submit, pool.size()
 
 
 def _breed(game: Game, learner: Learner, *rest: Any) -> Iterator[object]:
-    *claim, limit, (*options, deadline), population, batch = rest
-    setting = Setting(game, learner, next(iter(claim), None), (game, learner), *options)
+    *claim, limit, options, deadline, population, batch = rest
+    setting = Setting(game, learner, next(iter(claim), None), (game, learner), **options)
     setting.deadline = deadline - time.time() + time.monotonic()
     try:
         with interrupting(limit):

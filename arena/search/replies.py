@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ..kernels import Array
+from ..kernels import Array, compiled, where
 from ..rules import Game
 
 CANDIDATES = 16  # extreme outcomes, unless the loss is linear
@@ -14,37 +14,65 @@ SAMPLES = 12  # of outcomes and of comparators, if it isn't convex
 BESIDE = 1e-3  # of the range
 
 Worst = Callable[[Array | float, Array], Array]  # the outcome for a prediction and a reference
-Reply = Callable[[int, Any], Array | float]  # the outcome for a row and a prediction
+
+
+class Reply(Protocol):
+    def against(self, t: int, prediction: Any) -> Array | float:
+        """The outcome in the row t. This runs in every round, so all else is settled before."""
+
+
 Replies = Callable[[Array, Array, Array], Reply]  # takes each row's reference, share of the way to go, and y to go from
 
 
 def replies_in(game: Game) -> Replies:
-    """A reply is made in every round, so whatever doesn't depend on the prediction is settled before."""
-    space = game.outcome_space
+    if game.outcome_space.is_box and game.convex_loss and (game.linear or game.forecasting):
+        return functools.partial(BySign if game.linear else ByLoss, game)
+    return functools.partial(TowardsWorst, game, _at_extremes(game) if game.convex_loss else _at_jumps(game))
 
-    def towards_ends(references: Array, shares: Array, y: Array) -> Reply:
-        low, high = space.extent()
-        down, up = (space.nearest(shares * end + (1 - shares) * y) for end in (low, high))
-        if game.linear:
-            return lambda t, prediction: np.where(prediction > references[t], up[t], down[t])
-        loss, aims = game.loss, references[:, 0]
-        bars = (loss.values(aims, np.full_like(aims, high)) - loss.values(aims, np.full_like(aims, low))).tolist()
-        value, downs, ups = loss.value, down[:, 0].tolist(), up[:, 0].tolist()
-        return lambda t, said: ups[t] if value(said, high) - value(said, low) > bars[t] else downs[t]
 
-    if space.is_box and game.convex_loss and (game.linear or game.forecasting):
-        return towards_ends
-    worst = _at_extremes(game) if game.convex_loss else _at_jumps(game)
+def _towards_ends(game: Game, shares: Array, y: Array) -> list[Array]:
+    return [game.outcome_space.nearest(shares * end + (1 - shares) * y) for end in game.outcome_space.extent()]
 
-    def towards_worst(references: Array, shares: Array, y: Array) -> Reply:
-        def reply(t: int, prediction: Array | float) -> Array | float:
-            outcome, share = worst(prediction, references[t]), shares.item(t)
-            outcome = outcome if share == 1 else space.nearest(share * outcome + (1 - share) * y[t])
-            return game.as_move(outcome)
 
-        return reply
+@compiled
+class BySign:
+    """Under a linear loss, each coordinate goes up if the learner's is above the reference's."""
 
-    return towards_worst
+    def __init__(self, game: Game, references: Array, shares: Array, y: Array) -> None:
+        self.down, self.up = _towards_ends(game, shares, y)
+        self.references, self.y = references.copy(), np.zeros(game.y_size)
+
+    def against(self, t: int, prediction: Any) -> Array:
+        reference, up, down = self.references[t], self.up[t], self.down[t]
+        self.y[:] = where(prediction > reference, up, down)
+        return self.y
+
+
+@compiled
+class ByLoss:
+    """A number goes towards the end of its range at which the regret is larger."""
+
+    def __init__(self, game: Game, references: Array, shares: Array, y: Array) -> None:
+        self.down, self.up = (each.ravel() for each in _towards_ends(game, shares, y))
+        self.loss, (self.low, self.high), aims = game.loss, game.outcome_space.extent(), references[:, 0]
+        at_low, at_high = (self.loss.values(aims, np.full_like(aims, end)) for end in (self.low, self.high))
+        self.bars = at_high - at_low
+
+    def against(self, t: int, prediction: Any) -> Any:
+        gain = self.loss.value(prediction, self.high) - self.loss.value(prediction, self.low)
+        return self.up[t] if gain > self.bars[t] else self.down[t]
+
+
+class TowardsWorst:
+    def __init__(self, game: Game, worst: Worst, references: Array, shares: Array, y: Array) -> None:
+        self.game, self.worst, self.references, self.shares, self.y = game, worst, references, shares, y
+
+    def against(self, t: int, prediction: Any) -> Array | float:
+        share = self.shares.item(t)
+        outcome = self.worst(prediction, self.references[t]) if share else self.y[t]
+        if 0 < share < 1:
+            outcome = self.game.outcome_space.nearest(share * outcome + (1 - share) * self.y[t])
+        return self.game.as_move(outcome)
 
 
 def _at_extremes(game: Game) -> Worst:

@@ -1,4 +1,4 @@
-"""Plays a sequence against a plain Python learner, from near the first round in which it differs from another."""
+"""Plays a sequence against a learner that runs as Python, from near where it first differs from another."""
 
 import contextlib
 from collections.abc import Callable
@@ -86,5 +86,5 @@ def _failed(result: Result, rehearsal: Rehearsal | None, error: PlayerError) -> 
 def _replies(columns: Columns, moves: Array) -> Reply | None:
     if not columns.adapts(moves):
         return None
-    reply, adapts = columns.replies(moves), moves[:, columns.reply.columns.start].tolist()
+    reply, adapts = columns.replies(moves).against, moves[:, columns.reply.columns.start].tolist()
     return lambda t, prediction: reply(t, prediction) if adapts[t] else None

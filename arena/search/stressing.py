@@ -25,13 +25,12 @@ from ..runs import (
 from ..runs.playing import CURVE_POINTS
 from ..specs import GivenAdversary, GivenGame, GivenLearner, build
 from ..workers.cluster import Scheduler
-from .attacks import Attack, strategies
+from .attacks import Attack
 from .budget import Budget
 from .drawing import best_hunt, has_ranges
+from .entrants import families, strategies
 from .expectation import ENTRANTS, tested, with_verdicts
-from .families import InstanceShrinker, families
 from .hunt import Hunt
-from .instances import Instance
 from .outcome import Stress
 from .processes import processes
 from .shrinking import shrunk
@@ -40,7 +39,6 @@ from .watchdog import Hung, interrupting
 from .wording import in_words
 
 MAX_NUMBERS = 2 * 10**7  # T · d
-END = 0.94  # the share of the seconds at which play ends
 IF_FOUND = 0.06  # of the budget goes to making a violation worse
 IMPROVEMENT = 0.01
 LEAST_SECONDS_TO_COMPILE = 10.0  # a first run spends half as long compiling
@@ -134,22 +132,18 @@ class Search:
 
     def finish(self, hunt: Hunt) -> Stress:
         budget, setting, population = self.budget, hunt.setting, hunt.population
-        end = 1.0 if budget.seconds == math.inf else END
         with processes(hunt, self.workers, self.scheduler) as pool:
             if any(each.samples for each in (hunt.worst, *hunt.leaders(ENTRANTS))):  # only a family's may have them
-                worst, verdicts = tested(hunt, lambda until: hunt.run(until, IF_FOUND, *pool), end, self.false_alarm)
+                worst, verdicts = tested(hunt, lambda until: hunt.run(until, IF_FOUND, *pool), self.false_alarm)
             else:
-                hunt.run(end, IF_FOUND, *pool)
+                hunt.run(budget.end, IF_FOUND, *pool)
                 worst, verdicts = hunt.worst, {}
         if setting.evidence and population.status < setting.evidence.status:
             population.offer(setting.evidence)
         smallest = population.smallest or (worst if worst.status != FINE else population.short_failure)
         if smallest:
-            setting.deadline = budget.deadline(END)
-            is_instance = isinstance(smallest.attack, Instance)
-            smallest, games = (
-                InstanceShrinker(setting, smallest).run() if is_instance else shrunk(setting, smallest, worst)
-            )
+            setting.deadline = budget.deadline(budget.end)
+            smallest, games = shrunk(setting, smallest, worst)
             budget.spend(games)
         setting.deadline = math.inf
         result, least = self._confirmed(setting, worst, smallest, verdicts)
@@ -159,8 +153,7 @@ class Search:
         improving = least is None and hunt.closeness > sum(earlier) + IMPROVEMENT * abs(sum(earlier))
         notes = tuple(_notes(hunt, result))
         effort = budget.games, budget.elapsed, self.seed
-        instance = attack if isinstance(attack := (smallest or worst).attack, Instance) else None
-        traced = hunt.ascent.games
+        traced, instance = hunt.ascent.games, (smallest or worst).instance
         return Stress(result, least, *effort, words[0], notes, words[1], closeness, improving, traced, instance)
 
     def _confirmed(

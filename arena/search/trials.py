@@ -1,5 +1,6 @@
 """Plays one attack in one setting, and scores how near it came to breaking each bound."""
 
+import contextlib
 import functools
 import math
 import pickle
@@ -13,16 +14,17 @@ import cloudpickle
 import numpy as np
 
 from ..auditor import Audit, Sample
-from ..errors import PlayerError, Role
+from ..engine import Stream, enter, stream
+from ..errors import InputError, PlayerError, Role
+from ..forms import is_own
 from ..kernels import Array
-from ..kernels.choice import repeating
+from ..kernels.choice import compiling, is_compiling, python_seconds, repeating
 from ..kernels.jit import is_compiled
 from ..rules import Adversary, Game, Guarantee, Learner
 from ..runs import Pairing, Result
 from .attacks import Attack, Strategy
 from .budget import Spent
 from .evidence import failure, portable, restored
-from .instances import Instance
 from .moves import Columns
 from .resuming import Station, rehearse
 
@@ -58,6 +60,11 @@ class Trial:
         return self.played if isinstance(self.attack, Strategy) else self.attack
 
     @property
+    def instance(self) -> Strategy | None:
+        """Of a family, if one played it."""
+        return self.attack if isinstance(self.attack, Strategy) and self.attack.is_instance else None
+
+    @property
     def replay(self) -> Attack:
         """What plays this very game again, under the attack's own name if it is a strategy or is tested by chance."""
         return self.attack if isinstance(self.attack, Strategy) or self.samples else self.played
@@ -65,7 +72,7 @@ class Trial:
     @property
     def plainly(self) -> Attack:
         """Its moves as they came out, unless they are a family's, which means nothing without its instance."""
-        return self.attack if isinstance(self.attack, Instance) else self.played
+        return self.instance or self.played
 
     @property
     def has_failures(self) -> bool:
@@ -75,9 +82,9 @@ class Trial:
     @property
     def slot(self) -> Hashable:
         """It competes with the games in the same one. Where luck is in the scores, several sequences are kept."""
-        if isinstance(self.attack, Instance):
+        if isinstance(self.attack, Strategy):
             return self.attack.name, self.attack.line
-        return self.attack.name if isinstance(self.attack, Strategy) else self.seed % LUCKY_SLOTS * bool(self.samples)
+        return self.seed % LUCKY_SLOTS if self.samples else 0
 
     @property
     def rank(self) -> tuple[int, int, tuple[int, float, float]]:
@@ -97,16 +104,30 @@ def _unpacked(packed: bytes) -> Trial:
     return Trial(*pickle.loads(zlib.decompress(packed)))
 
 
-def scores(audits: Sequence[Audit], regret: float) -> dict[str, float]:
+def _scores(result: Result) -> dict[str, float]:
     """Two for each bound, since one that holds at every round is often closest in the first, which leads nowhere."""
     found = {}
-    for place, audit in enumerate(audits):
+    for place, audit in enumerate(result.audits):
         if audit.closeness is not None and (audit.false_alarm is None or audit.sample):
             found[str(place)] = audit.closeness
             if audit.final and audit.final[1] > 0:
                 ratio = audit.final[0] / audit.final[1]
                 found[f"{place}, at the end"] = ratio if ratio <= ROUNDING or audit.closeness > 1 else math.nan
-    return {goal: score for goal, score in (found or {NO_BOUND: regret}).items() if math.isfinite(score)}
+    found = found or {NO_BOUND: result.regret or 0.0}
+    return {goal: score for goal, score in found.items() if math.isfinite(score)}
+
+
+def _headline(result: Result, broke: Sequence[Audit], may_pass_one: bool) -> tuple[int, float, float]:
+    """A bound for every round is often closest in the first, and then the regret tells the games apart."""
+    audits, ratio, regret = result.audits, result.tightness, result.regret or 0.0
+    if any(math.isnan(side or 0.0) for each in audits for side in (each.right, each.left if each.sides else 0)):
+        return UNDEFINED, regret, regret
+    first = next((each for each in broke or audits if each.closeness is not None), None)
+    if first and first.sides and first.closeness is not None:  # a ratio means nothing if a side is negative
+        return MEASURED, round(first.closeness, 12), first.excess or 0.0
+    if ratio is not None and (ratio <= ROUNDING or may_pass_one):
+        return MEASURED, round(ratio, 12), regret
+    return UNMEASURED, regret, regret
 
 
 @attrs.define(eq=False)
@@ -131,21 +152,32 @@ class Setting:
             self._columns[rounds] = Columns(attrs.evolve(self.game, rounds=rounds))
         return self._columns[rounds]
 
+    @functools.cached_property
+    def compiles(self) -> tuple[bool, bool]:
+        """Whether compiling pays for the learner, and for each strategy. Once there, the code serves every horizon."""
+        if not is_compiled(self.learner):
+            return False, False
+        player = self.learner
+        with contextlib.suppress(InputError, PlayerError):  # the first game will say so
+            player = enter(player, "the learner", self.game, stream(0, Stream.LEARNER)).player
+        seconds = self.games * python_seconds(self.game.rounds, self.game.dimension, player)
+        return is_compiling(seconds), is_compiling(seconds * STRATEGY_SHARE)
+
     def watch(self) -> None:
         if time.monotonic() > self.deadline:
             raise Spent
 
     def play(self, attack: Attack, rounds: int, seed: int, **options: Any) -> Result:
         """A game in the engine. If the learner fails, the transcript has the moves that lead there, where known."""
-        assert isinstance(attack, Instance) or not self.confined
-        columns = self.columns(rounds)
+        assert (isinstance(attack, Strategy) and attack.is_instance) or not self.confined
+        columns, (compiles, compiles_strategies) = self.columns(rounds), self.compiles
         if isinstance(attack, Strategy):
             adversary, name = attack.adversary(columns.game)
+            options["loop"] = "fastest" if attack.named or compiles_strategies or not compiles else "learner"
         else:
             adversary, name = columns.adversary(attack), REPLIES if columns.adapts(attack) else SEQUENCE
-        games = self.games * (STRATEGY_SHARE if isinstance(attack, Strategy) and not self.confined else 1)
         pairing = Pairing(columns.game, self.learner, adversary, (*self.labels, name), self.claim)
-        with repeating(games if is_compiled(self.learner) else 1):  # a plain learner is mostly rehearsed
+        with compiling(True) if compiles else repeating(self.games if is_compiled(self.learner) else 1):
             result = pairing.play(seed, keep=True, watch=self.watch, **options)
         if result.error and result.blamed is Role.ADVERSARY:
             raise PlayerError(result.error, result.traceback)
@@ -156,25 +188,17 @@ class Setting:
 
     def trial(self, attack: Attack, rounds: int, seed: int, parent: Trial | None = None) -> Trial:
         """Raises `InputError` or `PlayerError` if the game can't be played at all."""
-        # Where the prediction is secret, a reply is to the last one, which only a match knows to show.
-        is_given = not isinstance(attack, Strategy) and not (
-            self.game.hides_prediction and self.columns(rounds).adapts(attack)
-        )
-        if self.resumes and is_given:
-            trial = self._rehearsed(attack, seed, parent)  # type: ignore[arg-type]
-            if trial.status == FINE or trial.seen:
-                return self._noted(trial)
-        return self._noted(self._scored(attack, seed, self.play(attack, rounds, seed, certify=False)))
-
-    def _noted(self, trial: Trial) -> Trial:
-        if trial.seen and (self.evidence is None or trial.rank > self.evidence.rank):
-            self.evidence = trial
-        return trial
+        if self.resumes and not isinstance(attack, Strategy):
+            # Where the prediction is secret, a reply is to the last one, which only a match knows to show.
+            needs_a_match = self.game.hides_prediction and self.columns(rounds).adapts(attack)
+            if not needs_a_match and ((trial := self._rehearsed(attack, seed, parent)).status == FINE or trial.seen):
+                return trial
+        return self._scored(attack, seed, self.play(attack, rounds, seed, certify=False))
 
     def replayed(self, trial: Trial) -> Result:
         """Its moves in the engine. If they go worse this time, that is evidence."""
         result = self.play(trial.played, trial.rounds, trial.seed, certify=False)
-        self._noted(self._scored(trial.played, trial.seed, result))
+        self._scored(trial.played, trial.seed, result)
         return result
 
     def again(self, trial: Trial, attack: Attack, **options: Any) -> Result:
@@ -186,12 +210,13 @@ class Setting:
 
     def calibrate(self, trial: Trial) -> None:
         """Lets rehearsals take over if they reproduce a match, both whole and from a checkpoint."""
-        self.resumes = False
-        if not (self.confined or is_compiled(self.learner) or trial.status == FAILED):
-            first = self._noted(self._rehearsed(trial.played, trial.seed, None))
-            again = [self._noted(self._rehearsed(trial.played, trial.seed, first)) for _ in range(2)][-1]
-            self.resumes = first.scores == again.scores and first.scores.keys() == trial.scores.keys()
-            self.resumes &= self.resumes and np.allclose([*first.scores.values()], [*trial.scores.values()], 1e-9, 0)
+        runs_compiled = is_compiled(self.learner) and (is_own(self.learner) or self.compiles[0])
+        if self.confined or runs_compiled or trial.status == FAILED:
+            return
+        first = self._rehearsed(trial.played, trial.seed, None)
+        again = [self._rehearsed(trial.played, trial.seed, first) for _ in range(2)][-1]
+        if first.scores == again.scores and first.scores.keys() == trial.scores.keys():
+            self.resumes = np.allclose([*first.scores.values()], [*trial.scores.values()], 1e-9, 0)
 
     def _rehearsed(self, moves: Array, seed: int, parent: Trial | None) -> Trial:
         """Plays from the parent's last checkpoint before the first round that differs, if there is one."""
@@ -208,22 +233,20 @@ class Setting:
     def _scored(
         self, attack: Attack, seed: int, result: Result, is_fresh: bool = True, stations: Sequence[Station] = ()
     ) -> Trial:
+        """The game as a trial. If it is the gravest that a fresh player has played, it becomes the `evidence`."""
         columns, transcript, audits = self.columns(result.rounds), result.transcript, result.audits
         if result.error or transcript is None:
             moves = columns.of(transcript) if transcript else columns.blank(result.rounds)
-            return Trial(attack, seed, moves, FAILED, seen=result if is_fresh else None)
-        played = columns.of(transcript) if isinstance(attack, Strategy) or columns.adapts(attack) else attack
-        broke = [each for each in audits if each.verdict == "violated" and each.false_alarm is None]
-        status = VIOLATED if broke and (self.shorter_games_count or len(played) == self.game.rounds) else FINE
-        samples = {place: audit.sample for place, audit in enumerate(audits) if audit.sample}
-        ratio, regret = result.tightness, result.regret or 0.0
-        ranks = ratio is not None and (ratio <= ROUNDING or status == VIOLATED or bool(samples))
-        # A bound for every round is often closest in the first, and then the regret tells the games apart.
-        headline = (MEASURED, round(ratio, 12), regret) if ranks and ratio is not None else (UNMEASURED, regret, regret)
-        first = next((each for each in broke or audits if each.closeness is not None), None)
-        if first and first.sides and first.closeness is not None:  # a ratio means nothing if a side is negative
-            headline = (MEASURED, round(first.closeness, 12), first.excess or 0.0)
-        if any(math.isnan(side or 0.0) for each in audits for side in (each.right, each.left if each.sides else 0)):
-            headline = (UNDEFINED, regret, regret)
-        seen = result if is_fresh and status == VIOLATED and any(each.witness or each.sides for each in broke) else None
-        return Trial(attack, seed, played, status, scores(audits, regret), headline, samples, seen, [*stations])
+            trial = Trial(attack, seed, moves, FAILED, seen=result if is_fresh else None)
+        else:
+            played = columns.of(transcript) if isinstance(attack, Strategy) or columns.adapts(attack) else attack
+            broke = [each for each in audits if each.verdict == "violated" and each.false_alarm is None]
+            status = VIOLATED if broke and (self.shorter_games_count or len(played) == self.game.rounds) else FINE
+            samples = {place: audit.sample for place, audit in enumerate(audits) if audit.sample}
+            headline = _headline(result, broke, may_pass_one=status == VIOLATED or bool(samples))
+            is_seen = is_fresh and status == VIOLATED and any(each.witness or each.sides for each in broke)
+            seen = result if is_seen else None
+            trial = Trial(attack, seed, played, status, _scores(result), headline, samples, seen, [*stations])
+        if trial.seen and (self.evidence is None or trial.rank > self.evidence.rank):
+            self.evidence = trial
+        return trial

@@ -1,10 +1,9 @@
-"""What each part of the search adds. It prints the table in docs/tightness.md.
+"""What each part of the search adds.
 
 Each run attacks one claim, and leaves out each part with the chance 1/4, so every run says something about every part.
 A Poisson regression then gives the factor by which each part multiplies the rate at which claims fall, in CPU time.
 
-python tests/benchmarks/ablation.py 6                 # this many runs of each claim, at about 3.5 s of CPU time each
-python tests/benchmarks/ablation.py 20 --simulated    # on the claims of simulated.py, at about 0.5 s each
+python tests/benchmarks/ablation.py 6    # this many runs of each claim, at about 3.5 s of CPU time each
 """
 
 import argparse
@@ -16,12 +15,10 @@ from unittest import mock
 
 import false_claims
 import numpy as np
-import simulated
 
 from arena.search import breeding, edits, hunt, stressing, trials
 
-LEFT_OUT = 0.25
-NOT_SIMULATED = ("resuming", "strategies", "sweep", "`follow`")
+LEFT_OUT, SECONDS = 0.25, 10
 TESTS = Path(__file__).parent.parent
 FILES = [TESTS / "search/conjectures.py", *(TESTS / f"benchmarks/claims/{name}.py" for name in ("first", "second"))]
 # Most of the others fall to the first few games, so they tell no part from another.
@@ -79,11 +76,9 @@ def regression(design, fell, seconds):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("runs", type=int, help="of each claim")
-    parser.add_argument("--simulated", action="store_true")
     options, time.monotonic = parser.parse_args(), time.process_time
-    module, claims, limit = (simulated, simulated.CLAIMS, 15) if options.simulated else (false_claims, CASES, 10)
-    parts = [part for part in REMOVALS if not (options.simulated and part in NOT_SIMULATED)]
-    runs = [run(module.attack, claim, limit, parts, seed) for seed, claim in enumerate(claims * options.runs)]
+    claims, parts = CASES, [*REMOVALS]
+    runs = [run(false_claims.attack, claim, SECONDS, parts, seed) for seed, claim in enumerate(claims * options.runs)]
     kept, fell, seconds = map(np.array, zip(*runs, strict=True))
     design = np.hstack([kept - 1.0, np.tile(np.eye(len(claims)), (options.runs, 1))])
     print(f"{fell.sum()} of {len(fell)} runs on {len(claims)} claims ended in a refutation.\n")

@@ -21,7 +21,7 @@ import arena
 from arena.runs import as_guarantee
 from arena.search import trials
 from arena.search.budget import Budget, Spent
-from arena.search.stressing import END, Search
+from arena.search.stressing import Search
 from arena.testing import _repeated
 
 
@@ -49,7 +49,7 @@ def attack(module, case, seconds, seed):
         return status, tested.seconds, tested.tightness or 0.0, tested.games
     found = Search(claim, case.rounds, budget, seed).start(case.game, learner)
     found.open()
-    found.run(END, 0.0)
+    found.run(budget.end, 0.0)
     return found.population.status, budget.elapsed, found.closeness, budget.games
 
 

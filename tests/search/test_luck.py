@@ -54,4 +54,5 @@ def test_ambush_turns_once_the_draws_overstate_its_victims_losses():
 def test_the_bound_on_the_mean_of_exp3_does_not_extend_to_a_probability():
     claim = "sqrt(2*T*d*log(d)) + sqrt(2*T*log(100))"
     options = {"rounds": 500, "examples": 200, "false_alarm": 1e-3, "adversaries": "ambush", "registered": False}
-    assert arena.stress(BANDIT, "exp3", claim=claim, with_probability=0.99, **options).verdict == "violated"
+    searches = (arena.stress(BANDIT, "exp3", claim=claim, with_probability=0.99, seed=s, **options) for s in (1, 2))
+    assert [found.verdict for found in searches] == ["violated"] * 2  # so few games suffice for most seeds

@@ -8,8 +8,9 @@ from conjectures import Hedge, PlainDescent, TrueMixer, gibbs
 import arena
 from arena.runs import as_guarantee
 from arena.search.dice import Dice
-from arena.search.edits import EDITS, edited, fresh, resized
+from arena.search.edits import EDITS, edited, fresh
 from arena.search.moves import Columns
+from arena.search.scaling import resized
 from arena.search.trials import Setting
 from arena.search.wording import in_words
 from arena.spaces import Box, Points

@@ -110,6 +110,22 @@ def test_the_seconds_cover_the_shrinking(monkeypatch):
     assert found.seconds <= 3
 
 
+@pytest.mark.parametrize("command", [arena.stress, arena.fit])
+@pytest.mark.parametrize("a_round", [0.002, 0.008, 0.02, 0.3])
+def test_a_slow_learner_keeps_to_the_seconds(command, a_round, monkeypatch):
+    now = [0.0]  # a clock that only the learner moves
+    monkeypatch.setattr(budget.time, "monotonic", lambda: now[0])
+
+    class Slow(arena.Learner):
+        def predict(self, x):
+            now[0] += a_round
+            return [0.5, 0.5]
+
+    claim, rounds = ("C*T", [100]) if command is arena.fit else ("T", 100)
+    command("choice(d=2)", Slow, claim=claim, rounds=rounds, seconds=4)
+    assert 1 < now[0] <= 4
+
+
 def test_any_number_of_workers_gives_one_result(monkeypatch):
     monkeypatch.setattr("arena.search.hunt.GAMES_A_PROCESS", 60)  # so that several batches are under way at once
     options = {"claim": "sqrt(2*T*log(d))", "rounds": 70, "examples": 260}

@@ -35,7 +35,8 @@ def test_the_last_counterexample_is_played_first(database):
         assert_holds("choice(d=between(2, 5))", "ftl", examples=100, **options)
     with pytest.raises(AssertionError, match="from an earlier run") as again:
         assert_holds("choice(d=between(2, 5))", "ftl", examples=1, **options)
-    assert str(first.value).partition("The smallest")[2] == str(again.value).partition("The smallest")[2]
+    shown = [str(each.value).partition("The smallest")[2].partition("The worst of")[0] for each in (first, again)]
+    assert shown[0] == shown[1] != ""
 
 
 @pytest.mark.parametrize("record", [b"\xff", b"[1]", b'["choice(d=2)", "other.py", 0, [[]], [[0, 1]], [0]]'])
@@ -83,7 +84,7 @@ def test_a_counterexample_is_saved_as_a_test_even_from_the_database(tmp_path):
     for name in ("searched.py", "stored.py"):
         with pytest.raises(AssertionError, match="against a fixed sequence"):
             assert_holds(
-                "choice(d=2)", "ftl", claim="0.9", rounds=1, examples=20, registered=False, save=tmp_path / name
+                "choice(d=2)", "ftl", claim="0.9", rounds=1, examples=40, registered=False, save=tmp_path / name
             )
         with pytest.raises(AssertionError):
             runpy.run_path(str(tmp_path / name))["test_the_counterexample"]()
