@@ -1,6 +1,7 @@
 """Writes the reference pages of the learners and the adversaries from their code: python docs/generate.py"""
 
 import contextlib
+import re
 from pathlib import Path
 
 import arena
@@ -10,12 +11,15 @@ OTHER_GAMES = [
     "convex(domain=free)",
     *(f"convex(regret={each})" for each in ("swap", "interval", "dynamic")),
 ]  # some theorems show only here
+FOUR_GAMES = {"experts", "regression", "convex", "choice"}
+DERIVED = re.compile(r"(^|; )[^;]*docs/derivations\.md")
 INTRODUCTIONS = {
     "learner": """# Learners
 
 To see a learner's bounds as numbers, run `arena show "ewa(eta=0.1)" --game "experts(d=3)"`. Every bound is worked out
-for the parameters in use, and the first one that applies is the learner's headline. A learner also plays any game of
-your own that meets its needs. The wrappers, such as `bold` and `doubling`, are shown here around `eg`.
+for the parameters in use, and the first one that applies is the learner's main bound. A learner also plays any game of
+your own that meets its needs. Each plays the games named after it, or else `experts`, `regression`, `convex` and `choice`.
+The wrappers, such as `bold` and `doubling`, are shown here around `eg`.
 
 Most of these learners keep a weight for each of d experts. What the experts are depends on the game.
 
@@ -40,7 +44,7 @@ the learner then competes with every mix of the experts, and not only with the b
 
 An adversary that doesn't say how it picks x draws it uniformly. `arena stress` tries all of them but the slow ones,
 `exact` and `lookahead`, which `--adversary` adds, and the families `bernoulli` and `opponent`, which are for
-[`--within`](../how-to/stress-a-bound.md#search-within-a-family).
+[`--within`](../how-to/stress-a-bound.md#search-within-a-family). Each plays the games named after it, or else `experts`, `regression`, `convex` and `choice`.
 """,
 }
 
@@ -69,15 +73,32 @@ def theorems(entry):
     return list({(each.name, each.statement): each for by_game in found for each in by_game.values()}.values())
 
 
+def grouped(pairs):
+    """Each key's distinct values, in order."""
+    found = {}
+    for key, value in pairs:
+        found.setdefault(key, {})[value] = None
+    return found
+
+
+def guarantee_lines(found):
+    """A statement or a source that several guarantees share is given once."""
+    for statement, names in grouped((each.statement, each.name) for each in found).items():
+        yield f"- *{'*, *'.join(names)}*: {statement}\n"
+    cited = [DERIVED.sub("", each.source) for each in found]
+    sources = list(dict.fromkeys(filter(None, cited)))
+    if any(DERIVED.search(each.source) for each in found):
+        sources.append("[derivations](../derivations.md)")
+    yield f"\nSources: {'; '.join(sources)}.\n"
+
+
 def section(entry):
     parameters = ", ".join(f"{name}={default}" if default else name for name, default in entry.parameters.items())
-    yield f"\n## {entry.name}\n\n`{entry.name}({parameters})` plays {', '.join(entry.games)}.\n\n{entry.doc}\n"
+    games = "" if set(entry.games) >= FOUR_GAMES else f" plays {', '.join(entry.games)}"
+    yield f"\n## {entry.name}\n\n`{entry.name}({parameters})`{games}\n\n{entry.doc}\n"
     if entry.kind == "learner" and (found := theorems(entry)):
-        yield "\n| guarantee | the bound on the regret, or the claim | source |\n| --- | --- | --- |\n"
-        for theorem in found:
-            source = theorem.source.replace("docs/derivations.md", "the [derivations](../derivations.md)")
-            cells = (cell.replace("|", r"\|") for cell in (theorem.name, theorem.statement, source))
-            yield f"| {' | '.join(cells)} |\n"
+        yield "\n"
+        yield from guarantee_lines(found)
 
 
 def pages():

@@ -60,19 +60,25 @@ def run_example(language, text, script, run_arena):
     "page", [page for page in PAGES if any(examples(page.read_text(encoding="utf-8")))], ids=lambda page: page.stem
 )
 def test_the_examples_run(page, run_arena, monkeypatch):
-    if "from river import" in page.read_text(encoding="utf-8"):
-        pytest.importorskip("river")
+    if '"optax(' in page.read_text(encoding="utf-8"):
+        pytest.importorskip("optax")
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)
     for language, text in examples(page.read_text(encoding="utf-8")):
         run_example(language, text, script, run_arena)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 @each_page
 def test_the_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists() and (not heading or heading in anchors(target)), f"{file}#{heading}"
 
 
 def test_the_readme_lists_every_page():

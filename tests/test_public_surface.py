@@ -22,15 +22,19 @@ def words_in_code(*pages):
     return set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]*`", text, re.DOTALL))))
 
 
-SHOWN = words_in_code(DOCS / "tutorial.md", *DOCS.glob("how-to/*.md"), *DOCS.glob("reference/*.md"))
-SHOWN_MEMBERS = words_in_code(*(DOCS / "reference" / page for page in ("python.md", "plugins.md", "formats.md")))
+SHOWN = words_in_code(
+    DOCS / "tutorial.md", DOCS / "verdicts.md", *DOCS.glob("how-to/*.md"), *DOCS.glob("reference/*.md")
+)
+SHOWN_MEMBERS = words_in_code(
+    DOCS / "reference/python.md", DOCS / "reference/formats.md", DOCS / "how-to/write-a-player.md"
+)
 
 
 def signature(name, function):
     bare = [
         each.replace(annotation=each.empty, default=each.empty)
         for each in inspect.signature(function).parameters.values()
-        if each.name in SHOWN or each.kind is each.POSITIONAL_OR_KEYWORD
+        if each.name in SHOWN or each.kind in (each.POSITIONAL_OR_KEYWORD, each.VAR_KEYWORD)
     ]
     return f"{name}{inspect.Signature(bare)}"
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from ..errors import InputError
 from ..kernels.choice import compiling
 from ..proofs import prove
 from ..reports.proofs import proof_answer
@@ -51,5 +52,10 @@ def tour() -> Iterator[list[ViewPart]]:
 
     title = "3. A search that finds nothing proves nothing, so we prove EWA's theorem from its code."
     yield _heading(title, "prove", "experts(d=any)", "ewa", rounds="all")
-    yield [proof_answer(prove("experts(d=any)", "ewa", rounds="all")), "That command prints each step of the proof."]
+    try:
+        proof = prove("experts(d=any)", "ewa", rounds="all")
+    except InputError as error:  # a package that the prover needs has no build for this computer
+        yield [str(error)]
+    else:
+        yield [proof_answer(proof), "That command also prints each step of the proof."]
     yield [text("Try these next:", "bold") + text(f"\n{NEXT}")]
