@@ -18,7 +18,8 @@ INTRODUCTIONS = {
 
 To see a learner's bounds as numbers, run `arena show "ewa(eta=0.1)" --game "experts(d=3)"`. Every bound is worked out
 for the parameters in use, and the first one that applies is the learner's main bound. A learner also plays any game of
-your own that meets its needs. Each plays the games named after it, or else `experts`, `regression`, `convex` and `choice`.
+your own that meets its needs.
+Where no games are named, it plays `experts`, `regression`, `convex` and `choice`.
 The wrappers, such as `bold` and `doubling`, are shown here around `eg`.
 
 Most of these learners keep a weight for each of d experts. What the experts are depends on the game.
@@ -44,7 +45,8 @@ the learner then competes with every mix of the experts, and not only with the b
 
 An adversary that doesn't say how it picks x draws it uniformly. `arena stress` tries all of them but the slow ones,
 `exact` and `lookahead`, which `--adversary` adds, and the families `bernoulli` and `opponent`, which are for
-[`--within`](../how-to/stress-a-bound.md#search-within-a-family). Each plays the games named after it, or else `experts`, `regression`, `convex` and `choice`.
+[`--within`](../how-to/stress-a-bound.md#search-within-a-family).
+Where no games are named, it plays `experts`, `regression`, `convex` and `choice`.
 """,
 }
 

@@ -17,17 +17,17 @@ DOCS = Path(__file__).parent.parent / "docs"
 MODULES = [arena, testing, comparators, losses, kernels, needs, spaces]
 
 
-def words_in_code(*pages):
-    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+def words_in_code(text):
     return set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`\n]*`", text, re.DOTALL))))
 
 
-SHOWN = words_in_code(
-    DOCS / "tutorial.md", DOCS / "verdicts.md", *DOCS.glob("how-to/*.md"), *DOCS.glob("reference/*.md")
-)
-SHOWN_MEMBERS = words_in_code(
-    DOCS / "reference/python.md", DOCS / "reference/formats.md", DOCS / "how-to/write-a-player.md"
-)
+def read(*patterns):
+    return "\n".join(page.read_text(encoding="utf-8") for each in patterns for page in DOCS.glob(each))
+
+
+SHOWN = words_in_code(read("tutorial.md", "verdicts.md", "how-to/*.md", "reference/*.md"))
+PROTOCOLS = read("how-to/write-a-player.md").partition("## The members of a player")[2]
+SHOWN_MEMBERS = words_in_code(read("reference/python.md", "reference/formats.md") + PROTOCOLS)
 
 
 def signature(name, function):

@@ -4,6 +4,10 @@ from pathlib import Path
 
 import pytest
 
+import arena
+from arena.specs import build
+from arena.tracing import trace
+
 
 def test_new_plugins_pass_their_own_tests(run_arena):
     assert run_arena("new adversary MyAttack").status == run_arena("new learner my-idea").status == 0
@@ -11,6 +15,13 @@ def test_new_plugins_pass_their_own_tests(run_arena):
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], capture_output=True, text=True)
     assert "6 passed" in done.stdout, done.stdout
     assert run_arena("play experts my_idea.py:MyIdea my_attack.py:MyAttack --rounds 9 --strict").status == 0
+
+
+def test_the_new_learner_is_proved_and_the_new_game_is_traced(run_arena):
+    run_arena("new learner mine")
+    assert arena.prove("experts(d=any)", "mine.py", rounds="all").verdict == "proved"
+    run_arena("new game depot")
+    assert "self.weights" in trace(build("learner", "osd"), arena.game("depot.py")).first
 
 
 def test_it_never_replaces_a_file(run_arena):
