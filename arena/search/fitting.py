@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from ..auditor import FALSE_ALARM, Audit, judge_expectation, nearest
+from ..auditor import FALSE_ALARM, Audit, judge_expectation, nearest, one_round
 from ..auditor.guarantees import known_bound
 from ..auditor.verdicts import finite
 from ..display import Displayed
@@ -46,7 +46,8 @@ STAGES = 3  # at each point of the grid; each attacks the claim with the constan
 MOST_POINTS = 200
 CARRIED = 8  # attacks, from one stage to the next
 GUESSES = (1.0, 0.5, 3.0, 100.0, 0.01, -2.0)  # the first for which the claim is a number opens the search
-DIGITS, DIGITS_BY_CHANCE = 8, 2
+DIGITS, DIGITS_BY_CHANCE = 8, 3
+ROUNDING = 1e-9  # of a side, or of what can be lost in the game
 BY_CHANCE = 0.4  # of the budget is for the hunt, if the claim needs many games to test it
 # C keeps growing if its last step gains 5%, is steeper than the power 1/20, and keeps over 60% of the pace before.
 # Up to T = 10⁴, even √(log T) is that steep. A constant that creeps up to its limit is flatter, or else is slowing.
@@ -222,7 +223,7 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
         hunt.setting.claim = tightest.loosened(claim, [1.0]) or hunt.setting.claim
         return _point_by_chance(hunt, line, search.false_alarm)
     hunt, (constant, greatest) = tightest.hunt, tightest.threshold
-    if math.isfinite(constant):
+    if math.isfinite(constant) and known_bound(_with(claim, constant), hunt.setting.game) != math.inf:
         hunt.setting.claim = _with(claim, constant)
     return Point(constant, _played(hunt, tightest.trial, certify=True), line, constant, greatest)
 
@@ -239,7 +240,7 @@ def _point_by_chance(hunt: Hunt, line: str, false_alarm: float) -> Point:
     if math.isfinite(constant):
         refuted = next((c for factor in (2, 8, 1000) if not stands(c := mean.loosened(1 / factor))), None)
         if refuted is not None:
-            constant = bisected(stands, constant, refuted, DIGITS_BY_CHANCE)
+            _, constant = bisected(stands, constant, refuted, DIGITS_BY_CHANCE)  # so that it errs on the safe side
         elif constant > 0 and not mean.greatest:
             constant = 0.0
         else:
@@ -351,8 +352,11 @@ def _stands(result: Result, constant: float) -> bool:
     audit = _audit(result, constant)
     if audit is None:
         return False
-    if audit.sides and (audit.excess or 0.0) > 0:  # both sides may be so small that their ratio is only rounding
-        return audit.verdict != "violated"
+    if audit.sides and audit.excess and audit.excess > 0:
+        # The sides may be only rounding. The auditor's allowance for that grows with C, until it hides anything.
+        assert result.transcript is not None
+        scale = max(abs(audit.left or 0.0), result.rounds * one_round(result.transcript.game))
+        return audit.verdict != "violated" and audit.excess <= ROUNDING * scale
     return audit.verdict in ("holds", "not_applicable") if audit.excess is None else audit.excess <= 0
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
@@ -107,12 +107,15 @@ class Shrinker:
 
     def run(self) -> None:
         """It tidies first, since a game that is as short as can be has no room left for rounder numbers."""
-        tidying = self._hold, self._smooth, self._round, self._repeat, self._regularise
-        tidying_again = self._smooth, self._regularise, self._round, self._round_each, self._sort
         with contextlib.suppress(Spent):
             any(self._at(rounds) or self._anew(rounds) for rounds in range(1, min(self.best.rounds, TINY + 1)))
-            for step in (*tidying, self._shorten, self._cut, *tidying_again, self.stop_early):
+            for step in (self._hold, self._smooth, self._round, self._repeat, self._regularise):
                 step()
+            self._shorten(self._at)
+            for step in (self._cut, self._smooth, self._regularise, self._round, self._round_each, self._sort):
+                step()
+            self.stop_early()
+            self._shorten(lambda rounds: self._take(self.moves[:rounds]))  # a bound may break before it is worst
 
     def _at(self, rounds: int) -> bool:
         """Whether the best attack, made this short, was kept."""
@@ -133,10 +136,10 @@ class Shrinker:
                 return True
         return False
 
-    def _shorten(self) -> None:
+    def _shorten(self, at: Callable[[int], bool]) -> None:
         safe = TINY
         while safe + 1 < self.best.rounds:
-            if not self._at(rounds := (safe + self.best.rounds) // 2):
+            if not at(rounds := (safe + self.best.rounds) // 2):
                 safe = rounds
 
     def _hold(self) -> None:

@@ -33,13 +33,13 @@ def threshold(stands: Stands, digits: int) -> Threshold:
         if edges:
             low, high = edges[-1] if stands(rungs[-1]) else edges[0]
             if stands(high):
-                return Threshold(bisected(stands, high, low, digits))
-            return Threshold(bisected(stands, low, high, digits), greatest=True)
+                return Threshold(bisected(stands, high, low, digits)[0])
+            return Threshold(bisected(stands, low, high, digits)[0], greatest=True)
     return Threshold(-math.inf if stands(0.0) else math.inf)
 
 
-def bisected(stands: Stands, standing: float, refuted: float, digits: int) -> float:
-    """Halves the number of floats between two of one sign, which takes about as long at any scale."""
+def bisected(stands: Stands, standing: float, refuted: float, digits: int) -> tuple[float, float]:
+    """Brings two of one sign together. It halves the number of floats between them, which is as quick at any scale."""
     sign = math.copysign(1.0, standing or refuted)
     good, bad = np.abs([standing, refuted]).view(np.int64).tolist()
     while abs(good - bad) > 2**52 / 10**digits:
@@ -48,5 +48,5 @@ def bisected(stands: Stands, standing: float, refuted: float, digits: int) -> fl
         if stands(value):
             good, standing = middle, value
         else:
-            bad = middle
-    return standing
+            bad, refuted = middle, value
+    return standing, refuted

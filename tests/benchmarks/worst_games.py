@@ -11,6 +11,7 @@ Each search is a new process, so its seconds include importing and compiling. `-
 
 import argparse
 import json
+import runpy
 import statistics
 import subprocess
 import sys
@@ -38,18 +39,9 @@ HARD = [
     ("choice(d=5)", "PredictiveMatching", 200, 34.79),
     ("experts(d=4)", "Polynomial", 200, 71.41),
 ]
+SMALL_STATES = HERE.parent / "proofs" / "small_states.py"
 # The same, where a value function bounds the worst case to within 1.5% of that regret.
-EXACT = [
-    ("choice(d=2)", "Hedge(eta=0.5)", 10, 1.7689),
-    ("choice(d=2)", "Hedge(eta=0.235482)", 100, 5.5509),
-    ("choice(d=2)", "Anytime", 100, 8.1545),
-    ("choice(d=2)", "Anytime", 1000, 28.080),
-    ("choice(d=3)", "Hedge(eta=0.5)", 10, 2.5730),
-    ("experts(d=2)", "EWA(eta=0.125)", 10, 4.8607),
-    ("experts(d=2)", "EG(eta=0.25)", 10, 4.5547),
-    ("experts(d=2)", "EWA(eta=0.25)", 5, 2.7138),
-    ("experts(d=2)", "EWA(eta=0.25)", 6, 2.7852),
-]
+EXACT = [case[:4] for case in runpy.run_path(str(SMALL_STATES))["WORST"]]
 
 
 def stress(options, seed, game, learner, rounds, *words, python=sys.executable):
@@ -77,11 +69,11 @@ def stress(options, seed, game, learner, rounds, *words, python=sys.executable):
     return json.loads(done.stdout), time.monotonic() - began
 
 
-def shares(options, cases, target):
+def shares(options, cases, target, file=LEARNERS):
     """Whether each case reaches this share of its regret, on four seeds of five."""
     passed = True
     for game, learner, rounds, regret in (case for case in cases if options.only in case[1]):
-        spec = learner if learner.islower() else f"{LEARNERS}:{learner}"
+        spec = learner if learner.islower() else f"{file}:{learner}"
         records = [stress(options, seed, game, spec, rounds, *LOOSE)[0] for seed in range(options.seeds)]
         found = [record["regret"] / regret for record in records]
         passed &= sum(share >= target for share in found) >= 0.8 * len(found)
@@ -123,7 +115,7 @@ def speed(options):
 
 MEASURES = {
     "hard": lambda options: shares(options, HARD, 0.98),
-    "exact": lambda options: shares(options, EXACT, 0.99),
+    "exact": lambda options: shares(options, EXACT, 0.99, SMALL_STATES),
     "adam": lambda options: shares(options, [(f"convex({LINE})", "adam(beta1=0, beta2=0.1)", 80_000, 40_000)], 1),
     "claims": claims,
     "speed": speed,

@@ -1,4 +1,5 @@
 import sys
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parent))  # for conjectures.py
+HERE = Path(__file__).parent
+sys.path += [str(HERE), str(HERE.parent / "proofs")]  # for conjectures.py and small_states.py

@@ -1,8 +1,5 @@
 """Plain learners whose regret has a gradient in the moves almost everywhere."""
 
-import math
-
-import attrs
 import numpy as np
 
 import arena
@@ -86,47 +83,3 @@ class Polynomial(Point):
         regrets = 2 * (mix - y) * (mix - x)
         self.m += regrets
         self.v += regrets**2
-
-
-@attrs.define(slots=False)
-class EWA(arena.Learner):
-    eta: float = 0.125
-
-    def start(self, game, rng):
-        self.total = np.zeros(game.d)
-
-    def mix(self):
-        weights = np.exp(-self.eta * (self.total - self.total.min()))
-        return weights / weights.sum()
-
-    def predict(self, x):
-        return float(self.mix() @ x)
-
-    def update(self, x, y):
-        self.total += (x - y) ** 2
-
-
-class EG(EWA):
-    def update(self, x, y):
-        self.total += 2 * (self.predict(x) - y) * x
-
-
-class Hedge(EWA):
-    def predict(self, x):
-        return self.mix()
-
-    def update(self, x, y):
-        self.total += y
-
-
-class Anytime(arena.Learner):
-    def start(self, game, rng):
-        self.total, self.n = np.zeros(game.d), 0
-
-    def predict(self, x):
-        weights = np.exp(-self.total / math.sqrt(self.n + 1))
-        return weights / weights.sum()
-
-    def update(self, x, y):
-        self.total += y
-        self.n += 1

@@ -6,6 +6,7 @@ import sys
 import jax
 import numpy as np
 import pytest
+import small_states
 import smooth
 
 import arena
@@ -38,10 +39,10 @@ def breach_of(game, learner, claim):
     ("game", "learner", "claim"),
     [
         (BALL, smooth.Momentum, GRADIENTS),
-        ("experts(d=3)", smooth.EG, "50 + best + sqrt(V(u))"),
-        ("choice(d=3, regret=swap)", smooth.Anytime, "T"),
-        ("choice(d=3)", smooth.Anytime, "loss + 8 >= 0"),
-        ("choice(d=3)", smooth.Anytime, "-best <= loss"),
+        ("experts(d=3)", small_states.EG, "50 + best + sqrt(V(u))"),
+        ("choice(d=3, regret=swap)", small_states.Anytime, "T"),
+        ("choice(d=3)", small_states.Anytime, "loss + 8 >= 0"),
+        ("choice(d=3)", small_states.Anytime, "-best <= loss"),
     ],
 )
 def test_the_breach_is_the_auditors_closeness(game, learner, claim):
@@ -65,7 +66,7 @@ def weighted(transcript, u):
 def test_the_breach_of_a_claim_on_measures_has_the_auditors_sides(claim, spare):
     """One round is spare unless a side is known before play."""
     stated = arena.Guarantee("claim", claim, measures=[travel, weighted], against=Finite())
-    result, breach, moves = breach_of("choice(d=3)", smooth.Anytime, stated)
+    result, breach, moves = breach_of("choice(d=3)", small_states.Anytime, stated)
     lesser, greater = result.audits[0].regret[0], result.audits[0].bound
     with float64():
         assert float(breach(moves)) == pytest.approx(lesser / (greater + spare))
@@ -83,7 +84,7 @@ def test_a_comparator_moves_at_the_cuts():
 
 def test_it_climbs_in_x_and_y_to_the_proved_worst_case(early):
     """A value function puts it between 4.5547 and 4.6185. Edits alone reach about 3.6."""
-    found = arena.stress("experts(d=2)", smooth.EG(eta=0.25), claim=5, rounds=10, examples=400, registered=False)
+    found = arena.stress("experts(d=2)", small_states.EG(eta=0.25), claim=5, rounds=10, examples=400, registered=False)
     assert 0.99 * 4.5547 <= found.worst.regret <= 4.6185
     assert found.games == 400 < found.traced_games == found.to_json()["search"]["traced_games"]
 

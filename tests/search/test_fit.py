@@ -150,3 +150,18 @@ def test_a_mean_with_the_constant_in_an_exponent():
     (point,) = arena.fit("choice(d=2)", Middle, **options).points
     assert point.estimate == pytest.approx(0.5, rel=0.02)
     assert 0 <= point.constant <= point.estimate
+
+
+def test_rounding_times_a_huge_constant_saves_no_claim():
+    # Against (0, 1) in each round, the best expert loses nothing and the learner 8.
+    assert arena.fit("choice(d=2)", Middle, claim="loss <= C*best + 1", rounds=[16], examples=40).constant == math.inf
+
+
+def test_a_threshold_at_which_the_bound_is_infinite():
+    # For any C above 0 the bound is at least √(T ln(2)/2), which EG's regret is under.
+    assert arena.fit("choice(d=2)", "eg", claim="log(d)/C + C*T/8", rounds=[4], examples=40).constant == 0
+
+
+def test_a_constant_by_chance_is_never_above_one_that_always_holds():
+    options = {"claim": "C*T", "with_probability": 0.5, "rounds": [4], "examples": 300}
+    assert 0.499 < arena.fit("convex(d=2, low=0, high=1)", Middle, **options).constant <= 0.5

@@ -76,3 +76,11 @@ def test_a_noisy_game_with_no_room_for_rounding_becomes_two_runs():
     moves[:, 0] = (noise - noise.mean(axis=1, keepdims=True) + [[0.37], [0.62]]).ravel()
     assert (trial := setting.trial(moves, 200, 0)).status == FAILED
     assert shrunk(setting, trial, trial)[0].played[:, 0].tolist() == [0.37] * 100 + [0.62] * 100
+
+
+def test_a_game_ends_in_the_first_round_that_breaks_a_bound_for_every_round():
+    claim = "log(d)/eta + eta*t/16"
+    moves = arena.stress("choice(d=2)", "ewa(eta=0.5)", claim=claim, rounds=40, examples=100).smallest.transcript
+    regrets = moves.losses.cumsum() - moves.y.cumsum(axis=0).min(axis=1)
+    broken = regrets > 2 * np.log(2) + np.arange(1, len(moves) + 1) / 32
+    assert np.flatnonzero(broken).tolist() == [len(moves) - 1]
