@@ -8,16 +8,14 @@ import math
 from collections.abc import Callable
 from typing import TypeAlias
 
-import attrs
 import numpy as np
 
-from arena.auditor import known_bound
 from arena.comparators import Family, Finite, Simplex, default_family
 from arena.errors import CannotPlay
-from arena.kernels import Array, compiled, dot, inline, loops_for, softmin, total, where
+from arena.kernels import Array, compiled, dot, inline, loops_for, rebase, reweigh, softmin, total, where
 from arena.losses import Loss
 from arena.needs import FEATURES
-from arena.rules import Feedback, Game, Guarantee, Transcript
+from arena.rules import Feedback, Game, Transcript
 
 from ._needs import ANY_OUTCOME, require
 
@@ -41,19 +39,19 @@ class Panel:
 
     family: Family | None = None
     in_range = True  # whether the advice is known to stay in the game's range
-    forecasts_numbers = False  # as against playing the weights
     exp_concavity = 0.0  # of the experts' losses
 
     def __init__(self, game: Game, size: int, linearised: bool) -> None:
         self.game, self.size, self.linearised = game, size, linearised
         self.out, self.may_be_infinite = np.zeros(size), game.loss.may_be_infinite
 
-    def uniform(self) -> Array:
-        return np.full(self.size, 1 / self.size)
-
     def softmin(self, totals: Array, eta: float, weights: Array) -> None:
         """Sets the weights ∝ exp(-eta · totals). Setting them here lets `Sleeping` share them among those awake."""
         softmin(totals, eta, weights)
+
+    def reweigh(self, totals: Array, eta: float, weights: Array) -> None:
+        """The same for a finite rate above 0. It also subtracts the least total from all, to keep their precision."""
+        reweigh(totals, eta, weights)
 
     def normalise(self, weights: Array) -> None:
         """Scales weights ≥ 0 to sum to 1, or makes them uniform if all are 0."""
@@ -119,21 +117,6 @@ class Panel:
         """The hypotheses under which each prediction is the weighted mean."""
         return {}
 
-    def restate(self, theorem: Guarantee) -> list[Guarantee]:
-        """A worst-case bound for losses that spread over s, as it reads in the game.
-
-        Under the gradient trick it covers the true regret at the end, and the linearised regret as it stands.
-        """
-        theorem = attrs.evolve(theorem, against=self.comparators, hypotheses=theorem.hypotheses | self.bounded)
-        if not self.linearised:
-            return [theorem]
-        at_the_end = attrs.evolve(theorem, bound=known_bound(theorem, self.game) or 0.0)
-        return [at_the_end, attrs.evolve(theorem, name=f"{theorem.name}, linearised", linearised=True)]
-
-    def against_each(self, theorem: Guarantee) -> Guarantee:
-        """A bound on each expert's R = Σr at every round, as it reads in the game."""
-        return attrs.evolve(theorem, against=Finite(self.family), linearised=self.linearised, every_round=True)
-
     def regret_table(self, transcript: Transcript) -> Array:
         """r, from the moves alone, with a row for each round and a column for each expert."""
         offers, table = self._offers_and_regrets(transcript)
@@ -149,8 +132,6 @@ class Panel:
 @compiled
 class Forecasters(Panel):
     """The experts advise numbers, and the prediction is their weighted mean."""
-
-    forecasts_numbers = True
 
     def __init__(self, game: Game, size: int, linearised: bool) -> None:
         super().__init__(game, size, linearised)
@@ -204,7 +185,7 @@ class Forecasters(Panel):
 
     @property
     def spread(self) -> float:
-        return (2 * self.gradient_bound(math.inf) if self.linearised else self.game.spread) or 1.0
+        return (2 * self.gradient_bound(math.inf) if self.linearised else self.game.action_spread) or 1.0
 
 
 @compiled
@@ -237,6 +218,10 @@ class Sleeping(Forecasters):
         self.scores[:] = totals
         self.eta, self.exponential = eta, True
         softmin(totals, eta, weights)
+
+    def reweigh(self, totals: Array, eta: float, weights: Array) -> None:
+        rebase(totals)
+        self.softmin(totals, eta, weights)
 
     def normalise(self, weights: Array) -> None:
         self.scores[:] = weights

@@ -1,32 +1,43 @@
 """The Vovk-Azoury-Warmuth forecaster in a kernel's space."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from arena.comparators.nets.net import must_fit
 from arena.kernels import Array
+from arena.needs import FEATURES
 from arena.rules import Game
 
-SOURCE = (
-    "Gammerman, Kalnishkan and Vovk, On-line prediction with kernels and the complexity approximation principle "
-    "(2004); the constants are in docs/derivations.md"
-)
+from ._needs import ANY_NUMBER, SQUARE_LOSS
+from ._theorems import Sourced
 
 
-class KernelRidge:
+class KernelRidge(Sourced):
     """Predicts k(x)ᵀ(K + I)⁻¹(y₁, ..., y_(t-1), 0), with this round's x already in the Gram matrix K.
 
     For outcomes in [-1, 1], its regret against any f is at most ‖f‖² + ln det(I + K). A round costs t².
     """
 
-    def __init__(self, game: Game, gram: Callable[[Array, Array], Array]) -> None:
+    source = (
+        "Gammerman, Kalnishkan and Vovk, On-line prediction with kernels and the complexity approximation principle "
+        "(2004); the constants are in docs/derivations.md"
+    )
+    needs = (FEATURES, SQUARE_LOSS, ANY_NUMBER)
+
+    def start(self, game: Game, rng: np.random.Generator) -> None:
+        self.tune(game)
         must_fit("its matrix", game.rounds * (game.rounds + 1) // 2, "play fewer rounds")
-        self.gram, self.middle, self.B = gram, game.middle, game.B
+        self.middle, self.B = game.middle, game.B
         self.points, self.whitened = np.zeros((0, game.x_size)), np.zeros(0)  # the x so far, and L⁻¹y
         self.factor = np.zeros(1)  # L, where LLᵀ = K + I, row after row
         self.last: tuple[Array, Array, float] | None = None  # an x just predicted, and its row
+
+    def tune(self, game: Game) -> None:
+        raise NotImplementedError
+
+    def gram(self, x: Array, others: Array) -> Array:
+        raise NotImplementedError
 
     def _next_row(self, x: Array) -> tuple[Array, float]:
         """The row that x would add to L: its part left of the diagonal, and the square of its last entry."""

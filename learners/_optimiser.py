@@ -3,16 +3,11 @@
 import importlib
 from types import ModuleType
 
-import numpy as np
-
-from arena.comparators import Simplex
 from arena.errors import CannotPlay, InputError, suggestion
 from arena.kernels import Array
-from arena.needs import GRADIENTS
-from arena.rules import Feedback, Game, Learner
+from arena.rules import Feedback, Game
 
-from ._descent import domain_of, first_point
-from ._experts import Move, experts_of
+from ._descent import Descent
 
 
 def library(module: str) -> ModuleType:
@@ -32,19 +27,12 @@ def member(module: str, given: object) -> object:
     return getattr(library(module), given)
 
 
-class Optimiser(Learner):
-    """Starts at the centre, and projects each of the optimiser's steps on the domain. A subclass gives those."""
+class Optimiser(Descent):
+    """Projects each of the optimiser's steps on the domain. A subclass gives those."""
 
-    needs = (GRADIENTS,)
-
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts_of(game)
-        self.region = domain_of(self.experts, None, Simplex())
-        self.begin(point := first_point(self.region, self.experts.size))
-        self.weights = self.move_to(point)
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.combine(self.weights, x)
+    def tune(self, game: Game, d: int) -> None:
+        self.begin(self.weights)
+        self.weights = self.move_to(self.weights)
 
     def observe(self, feedback: Feedback) -> None:
         point = self.step(self.experts.gradient(feedback))

@@ -6,10 +6,13 @@ import numpy as np
 
 from arena.comparators import Family
 from arena.errors import CannotPlay, InputError
-from arena.kernels import Array, compiled, kernel
-from arena.rules import Feedback, Game, Transcript
+from arena.kernels import Array, compiled, draw
+from arena.needs import GRADIENTS
+from arena.rules import Feedback, Game, Guarantee, Transcript
 
 from ._experts import Hypotheses, losses_of
+from ._needs import INTERVAL, OWN_LOSS
+from ._theorems import Sourced
 from ._tuning import known
 
 
@@ -76,18 +79,53 @@ def range_of(game: Game) -> Range:
     return numbers
 
 
-@kernel
-def draw(chances: Array, left: float) -> int:
-    """The place at which a number from [0, 1) falls. Rounding never picks one that has no chance."""
-    drawn = 0
-    for k in range(chances.size):
-        if chances[k] > 0 and left >= 0:
-            drawn = k
-            left -= chances[k]
-    return drawn
+class Grid(Sourced):
+    """A bandit on an interval. It draws one of its evenly spaced `points` by their `chances`, and knows its `bound`."""
+
+    needs = (INTERVAL, GRADIENTS, OWN_LOSS)
+    feedbacks = ("bandit",)
+
+    losses: tuple[float, float] | None
+    points: Array
+    chances: Array
+    bound: float
+
+    def start(self, game: Game, rng: np.random.Generator) -> None:
+        self.range, self.rng = range_of(game), rng
+        self.least, self.most = _loss_range(game, self.losses)
+        self.width, self.s = self.range.high - self.range.low, self.most - self.least
+        self.tune(game)
+
+    def tune(self, game: Game) -> None:
+        raise NotImplementedError
+
+    def predict(self, x: Array) -> float:
+        # The draw is kept nowhere, or an adversary could read it from a fork.
+        return float(self.points[draw(self.chances, self.rng.random())])
+
+    def charge(self, feedback: Feedback) -> tuple[int, float]:
+        """The place of the point played, and its loss over its chance. If the feedback is late, that may be 0 now."""
+        size = self.points.size
+        played = min(int((feedback.prediction[0] - self.range.low) / self.width * size), size - 1)
+        return played, (feedback.loss - self.least) / max(self.chances[played], 1e-100)
+
+    def expected_regret(self, statement: str) -> Guarantee:
+        return self.theorem(
+            "expected regret",
+            self.bound,
+            statement,
+            against=self.range.against,
+            hypotheses={"every point's loss is in the range that it was tuned for": self._losses_are_in_range},
+            in_expectation=True,
+        )
+
+    def _losses_are_in_range(self, transcript: Transcript) -> bool:
+        slack, y = 1e-9 * self.s, np.unique(transcript.y, axis=0)
+        losses = (transcript.game.losses(np.full((len(y), 1), point), y) for point in self.points)
+        return all(self.least - slack <= each.min() and each.max() <= self.most + slack for each in losses)
 
 
-def loss_range(game: Game, given: tuple[float, float] | None) -> tuple[float, float]:
+def _loss_range(game: Game, given: tuple[float, float] | None) -> tuple[float, float]:
     """The least and the greatest loss on an interval, which a bandit needs to know."""
     if given is not None:
         if len(given) != 2 or not -np.inf < given[0] < given[1] < np.inf:
@@ -99,12 +137,3 @@ def loss_range(game: Game, given: tuple[float, float] | None) -> tuple[float, fl
     corners = game.losses(ends.reshape(4, 1), outcomes.reshape(4, 1))
     least, most = float(corners.min()) if game.linear else 0.0, float(corners.max())
     return least, most if most > least else least + 1
-
-
-def losses_lie_in(points: Array, least: float, most: float) -> Hypotheses:
-    def is_met(transcript: Transcript) -> bool:
-        slack, y = 1e-9 * (most - least), np.unique(transcript.y, axis=0)
-        losses = (transcript.game.losses(np.full((len(y), 1), point), y) for point in points)
-        return all(least - slack <= each.min() and each.max() <= most + slack for each in losses)
-
-    return {"every point's loss is in the range that it was tuned for": is_met}

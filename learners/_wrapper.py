@@ -3,6 +3,7 @@
 A comparator's regret is the sum of its regrets in the pieces, so the copies' bounds add up. The auditor works out each.
 """
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -21,8 +22,12 @@ from arena.engine.players import Started
 from arena.errors import InputError
 from arena.forms import is_exactly
 from arena.kernels import Array
+from arena.kernels.choice import compiling
 from arena.rules import Game, Guarantee, Learner, Transcript
 
+from ._theorems import Sourced
+
+FEWEST_TO_COMPILE = 32  # rounds, since packing a copy costs about as much as playing them
 WITHOUT_PENALTY = Finite | LinearClass | Holder | Blocks
 SAME = "each copy has this guarantee, against a class that covers the game's"
 STOPS = "the bound still holds for a copy that is stopped before its horizon"
@@ -35,10 +40,20 @@ class Piece(NamedTuple):
     rows: Any = None
 
 
-def check_inner(inner: Learner, game: Game) -> None:
-    if not isinstance(inner, Learner):
-        raise InputError(f"inner must be a learner, not {inner!r}")
-    inner.check(game)
+class Wrapper(Sourced):
+    """It has fresh copies of an `inner` learner play. Its `start` sets the game of the `first`."""
+
+    inner: Learner
+    first: Game
+
+    @property
+    def first_copy(self) -> Learner:
+        return unplayed_copy(self.inner, self.first).player
+
+    def check_inner(self, game: Game) -> None:
+        if not isinstance(self.inner, Learner):
+            raise InputError(f"inner must be a learner, not {self.inner!r}")
+        self.inner.check(game)
 
 
 def varied(game: Game, **changes: Any) -> Game:
@@ -50,7 +65,8 @@ def varied(game: Game, **changes: Any) -> Game:
 
 
 def fresh_copy(inner: Learner, game: Game, rng: np.random.Generator) -> LiveLearner:
-    return LiveLearner.start(inner, game, rng, f"{type(inner).__name__} inside it")
+    with compiling(False) if game.rounds < FEWEST_TO_COMPILE else contextlib.nullcontext():
+        return LiveLearner.start(inner, game, rng, f"{type(inner).__name__} inside it")
 
 
 def unplayed_copy(inner: Learner, game: Game) -> Started[Learner]:

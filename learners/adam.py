@@ -4,17 +4,18 @@ import attrs
 import numpy as np
 
 from arena.errors import InputError
-from arena.kernels import Array
+from arena.kernels import Array, compiled, where
 from arena.needs import GRADIENTS, POINTS
-from arena.rules import Feedback, Game, Learner
+from arena.rules import Feedback, Game
 
-from ._descent import gradient_of
+from ._descent import Descent
 from ._needs import BOX
 from ._tuning import Tuned, tuned
 
 
+@compiled
 @attrs.define(slots=False)
-class Adam(Learner):
+class Adam(Descent):
     """Steps by -α m/√(t v) in a box, where m and v are running means of g and g² with the factors β₁ and β₂.
 
     It has no guarantee, and is here as a known failure. Kingma and Ba (2015) claimed a regret of O(√T), and Reddi,
@@ -30,25 +31,23 @@ class Adam(Learner):
     beta1: float = 0.9
     beta2: float = 0.999
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
+    def tune(self, game: Game, d: int) -> None:
         if not (0 <= self.beta1 < 1 and 0 <= self.beta2 < 1):
             raise InputError(f"beta1 and beta2 must be at least 0 and below 1, not {self.beta1} and {self.beta2}")
-        self.ends = game.domain.extent()
-        self.D = self.ends[1] - self.ends[0]
+        low, high = game.domain.extent()
+        self.D, self.steps = high - low, 0
         self.alpha = tuned("alpha", self.alpha, self.D / 2)
-        self.weights, self.steps = game.action_space.centre, 0
-        self.mean = self.root = self.divisor = np.zeros(game.dimension)  # m, √v, and what the step is divided by
-
-    def predict(self, x: Array) -> Array:
-        return self.weights
+        self.mean, self.root = np.zeros(d), np.zeros(d)  # m and √v
+        self.divisor = np.zeros(d)
 
     def observe(self, feedback: Feedback) -> None:
-        gradient, self.steps = gradient_of(feedback), self.steps + 1
-        self.mean = self.beta1 * self.mean + (1 - self.beta1) * gradient
-        self.root = np.hypot(sqrt(self.beta2) * self.root, sqrt(1 - self.beta2) * gradient)
-        self.divisor = self.next_divisor()
-        direction = self.mean / np.where(self.divisor > 0, self.divisor, inf)
-        self.weights = np.clip(self.weights - self.alpha / sqrt(self.steps) * direction, *self.ends)
+        gradient = self.experts.gradient(feedback)
+        self.steps += 1
+        self.mean[:] = self.beta1 * self.mean + (1 - self.beta1) * gradient
+        self.root[:] = np.hypot(sqrt(self.beta2) * self.root, sqrt(1 - self.beta2) * gradient)
+        self.divisor[:] = self.next_divisor()
+        self.weights -= self.alpha / sqrt(self.steps) * (self.mean / where(self.divisor > 0, self.divisor, inf))
+        self.region.project(self.weights, self.weights)
 
     def next_divisor(self) -> Array:
         return self.root

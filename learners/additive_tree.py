@@ -1,5 +1,4 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -9,20 +8,20 @@ from arena.comparators.nets.net import must_fit
 from arena.comparators.nets.smooth import locate
 from arena.kernels import Array, compiled, tanh
 from arena.needs import FEATURES, GRADIENTS
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 from arena.rules.parameters import whole
 
 from ._brownian import lipschitz_constant
 from ._needs import ANY_NUMBER
+from ._theorems import Sourced, Theorems
 from ._tuning import known
 
-SOURCE = "the analysis of chaining_tree, once for each coordinate; see docs/derivations.md"
 MAX_DEPTH = 30
 
 
 @compiled
 @attrs.define(slots=False)
-class AdditiveTree(Learner):
+class AdditiveTree(Sourced):
     """For additive functions and any convex loss: a tree of corrections, as in `chaining_tree`, for each coordinate.
 
     It adds the trees' forecasts, and all of them learn from the slope at that sum, which is at most G in size.
@@ -30,6 +29,7 @@ class AdditiveTree(Learner):
     Tuning: `depth` M = ⌈log₂(T)/2⌉ + 2, r₀ = B and r_m = λ/2^(m+1), or 2B if that is less.
     """
 
+    source = "the analysis of chaining_tree, once for each coordinate; see docs/derivations.md"
     needs = (FEATURES, GRADIENTS, ANY_NUMBER)
 
     depth: int | None = None
@@ -64,14 +64,13 @@ class AdditiveTree(Learner):
                 self.gradients[j, node] += slope
                 self.visits[j, node] += 1
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         T = game.rounds
         visited = np.minimum(2.0 ** np.arange(self.radii.size), T)
         one_tree = 2 * math.sqrt(math.log(2)) * float(self.radii @ np.sqrt(visited * T)) + T * self.error
-        yield Guarantee(
+        yield self.theorem(
             "additive chaining",
             game.x_size * self.G * one_tree,
-            statement="d G (2 √(ln 2) Σ r_m √(min(2^m, T) T) + T λ/2ᴹ⁺¹): of order d G √T",
-            source=SOURCE,
+            "d G (2 √(ln 2) Σ r_m √(min(2^m, T) T) + T λ/2ᴹ⁺¹): of order d G √T",
             against=Additive(self.constant),
         )

@@ -1,26 +1,25 @@
-from collections.abc import Iterator, Sequence
-from math import inf, log
+from math import inf
 
 import attrs
 import numpy as np
 
-from arena.comparators import Family
 from arena.forms import is_exactly
 from arena.kernels import Array, compiled, rebase, softmin
 from arena.losses import Log, Square
 from arena.needs import NUMBERS, Need
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 
-from ._experts import IN_RANGE, Move, experts_of
-from ._tuning import Tuned, as_prior, at_most, prior_totals, tuned
+from ._experts import IN_RANGE, Move
+from ._theorems import Theorems
+from ._tuning import at_most
+from ._weighted import Exponential
 
-SOURCE = "Vovk, Aggregating strategies (1990) and Competitive on-line statistics (2001); see docs/derivations.md"
 MIXABLE = "the loss is η-mixable (square loss: η ≤ 1/(2B²))"
 
 
 @compiled
 @attrs.define(slots=False)
-class Aggregating(Learner):
+class Aggregating(Exponential):
     """Vovk's aggregating algorithm for the square loss: predict middle + (g(low) - g(high))/(4B).
 
     Here g(y) = -(1/η) ln Σ w_k exp(-η (x_k - y)²), with weights ∝ prior · exp(-η · total loss). The prediction is
@@ -29,22 +28,13 @@ class Aggregating(Learner):
     Tuning: η is the loss's mixability: 1/(2B²) for the square loss, and 1 for the log loss.
     """
 
+    source = "Vovk, Aggregating strategies (1990) and Competitive on-line statistics (2001); see docs/derivations.md"
     needs = (NUMBERS, Need("the square loss or the log loss", lambda game: is_exactly(game.loss, Square, Log)))
-    handles_sleeping = True
 
-    eta: Tuned = None
-    prior: Sequence[float] | None = None
-    family: Family | None = attrs.field(default=None, kw_only=True)
-
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts_of(game, self.family)
-        self.weights = as_prior(self.prior, self.experts.size)
-        self.low, self.high, self.log_d = game.low, game.high, -log(self.weights.min())
-        self.square = is_exactly(game.loss, Square)
+    def tune(self, game: Game, d: int) -> None:
+        self.low, self.high, self.square, self.scratch = game.low, game.high, is_exactly(game.loss, Square), np.zeros(d)
         self.mixability = 1 / (2 * game.B**2) if self.square else 1.0
-        self.eta = tuned("eta", self.eta, self.mixability)
-        self.totals, self.scratch = prior_totals(self.weights, self.eta), np.zeros(self.experts.size)
-        self.experts.softmin(self.totals, self.eta, self.weights)
+        self.set_rate(self.mixability)
 
     def predict(self, x: Array) -> Move:
         self.experts.leave_out_sleepers(self.weights, x)
@@ -61,15 +51,13 @@ class Aggregating(Learner):
 
     def observe(self, feedback: Feedback) -> None:
         self.totals += self.experts.losses(feedback)
-        rebase(self.totals)
-        self.experts.softmin(self.totals, self.eta, self.weights)
+        self.experts.reweigh(self.totals, self.eta, self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        theorem = Guarantee(
+    def guarantees(self, game: Game) -> Theorems:
+        theorem = self.theorem(
             "mixable loss",
             self.log_d / self.eta,
-            statement="ln(d)/η at every round, which is 2B² ln d as tuned for the square loss",
-            source=SOURCE,
+            "ln(d)/η at every round, which is 2B² ln d as tuned for the square loss",
             against=self.experts.comparators,
             hypotheses={MIXABLE: at_most(self.eta, self.mixability), IN_RANGE: self.experts.in_range},
             every_round=True,

@@ -1,19 +1,23 @@
 import attrs
 import numpy as np
 
-from arena.comparators import Family
-from arena.kernels import Array, compiled, largest, log, total, where
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Learner
+from arena.kernels import (
+    compiled,
+    largest,
+    log,
+    total,
+    where,
+)
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
+from ._weighted import Mixing
 
 START = 2.0**-20
 
 
 @compiled
 @attrs.define(slots=False)
-class AdaptiveBOA(Learner):
+class AdaptiveBOA(Mixing):
     """Bernstein online aggregation as the opera package runs it, with a rate for each expert: weights ∝ η exp(ηS).
 
     An expert's regret in one round is r, with V = Σr², and E is its largest |r| rounded up to a power of two. Both
@@ -23,23 +27,13 @@ class AdaptiveBOA(Learner):
     Tuning: none. Its constants are not those of Wintenberger's theorem, so it states no guarantee.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
-
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=True, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts_of(game, self.family, self.gradient_trick)
-        size, self.weights = self.experts.size, self.experts.uniform()
-        self.ceilings, self.sums = np.full(size, START), np.zeros(size)
-        self.squares = np.ones(size) / START  # V/E², since V itself can overflow
-        self.scores = np.zeros(size)  # -ln(η exp(ηS))
-        self.sleeping, self.seen = game.sleeping, np.full(size, float(not game.sleeping))
-        self.rates = np.zeros(size)
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+    def tune(self, game: Game, d: int) -> None:
+        self.ceilings, self.sums, self.rates = np.full(d, START), np.zeros(d), np.zeros(d)
+        self.squares = np.ones(d) / START  # V/E², since V itself can overflow
+        self.scores = np.zeros(d)  # -ln(η exp(ηS))
+        self.sleeping, self.seen = game.sleeping, np.full(d, float(not game.sleeping))
 
     def observe(self, feedback: Feedback) -> None:
         r, E, eta = self.experts.regrets(feedback), self.ceilings, self.rates
@@ -52,4 +46,4 @@ class AdaptiveBOA(Learner):
         eta[:] = np.minimum(np.sqrt(log(max(total(self.seen), 2.0)) / self.squares), 1.0) / E
         self.sums += (r - eta * r * r + where(eta * r > 0.5, E, 0.0)) / 2
         self.scores[:] = -np.log(eta) - eta * self.sums
-        self.experts.softmin(self.scores, 1.0, self.weights)
+        self.experts.reweigh(self.scores, 1.0, self.weights)

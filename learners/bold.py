@@ -2,27 +2,25 @@ import collections
 import functools
 import heapq
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from arena.engine import LiveLearner
 from arena.errors import CannotPlay
 from arena.kernels import Array
-from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
+from arena.rules import Feedback, Game, Learner, Transcript
 from arena.rules.parameters import MAX_ROUNDS, whole
 
 from ._experts import Move
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, unplayed_copy, varied, weights_of
+from ._theorems import Theorems
+from ._wrapper import Piece, Sums, Wrapper, fresh_copy, show, varied, weights_of
 
-SOURCE = "Joulani, György and Szepesvári, Online Learning under Delayed Feedback (ICML 2013)"
 MAX_COPIES = 10_000
 MAX_COORDINATES = 10**7  # copies times d
 
 
 @attrs.define(slots=False)
-class Bold(Learner):
+class Bold(Wrapper):
     """Black-box learning under delay: each round goes to the first copy of `inner` that isn't waiting for feedback.
 
     If all are waiting, it starts another. A copy that has played its `horizon` retires.
@@ -31,11 +29,13 @@ class Bold(Learner):
     the horizon is T/(τ/2 + 1) for a random delay of at most τ, and T/(τ + 1) when the adversary picks it.
     """
 
+    source = "Joulani, György and Szepesvári, Online Learning under Delayed Feedback (ICML 2013)"
+
     inner: Learner
     horizon: int | None = None
 
     def check(self, game: Game) -> None:
-        check_inner(self.inner, varied(game, delay=0))
+        self.check_inner(varied(game, delay=0))
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
         self.game, self.rng = game, rng
@@ -43,14 +43,10 @@ class Bold(Learner):
         most, limit = self.schedule.most_copies, min(MAX_COPIES, MAX_COORDINATES // game.dimension)
         if most > limit:
             raise CannotPlay(f"it may need {most:,} copies of the inner learner, and its limit for this d is {limit:,}")
-        self.copies: dict[int, LiveLearner] = {0: fresh_copy(self.inner, self.schedule.game_of(0), rng)}
+        self.first = self.schedule.game_of(0)
+        self.copies = {0: fresh_copy(self.inner, self.first, rng)}
         self.owners: dict[int, int] = {}  # of the rounds whose feedback is still to come
-        self.predicted = 0
-        self.weights = weights_of(self.copies[0])
-
-    @property
-    def first_copy(self) -> Learner:
-        return unplayed_copy(self.inner, self.schedule.game_of(0)).player
+        self.predicted, self.weights = 0, weights_of(self.copies[0])
 
     def predict(self, x: Array) -> Move:
         if self.game.delay or not self.owners:  # live and without delay, a round may be predicted twice
@@ -66,15 +62,14 @@ class Bold(Learner):
     def observe(self, feedback: Feedback) -> None:
         owner = self.owners.pop(feedback.t if self.game.delay else self.predicted)
         self.copies[owner].observe(feedback)
-        show(self.weights, self.copies[owner])
-        if not self.schedule.release(owner):
+        plays_on, free = self.schedule.release(owner), self.schedule.free
+        show(self.weights, self.copies[free[0] if free else owner])
+        if not plays_on:
             del self.copies[owner]
-        if self.schedule.free:
-            show(self.weights, self.copies[self.schedule.free[0]])
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         schedule, how = self.schedule, "of the inner learner's bound"
-        sums = Sums(self.inner, game, schedule.game_of(0), schedule.most_copies, source=SOURCE, allows_delay=True)
+        sums = Sums(self.inner, game, self.first, schedule.most_copies, source=self.source, allows_delay=True)
         games = [schedule.game_of(copy) for copy in range(schedule.most_copies)]
         planned = [Piece(each, range(each.rounds) if schedule.in_turn else None) for each in games]
         for theorem in sums.theorems:

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from math import inf, log, log2, nan, sqrt, ulp
 from typing import Any
 
@@ -11,22 +10,19 @@ from arena.comparators.nets.smooth import coefficient_bounds, locate
 from arena.errors import CannotPlay
 from arena.kernels import Array, clip, compiled, dot, rebase, softmin
 from arena.needs import FEATURES
-from arena.rules import Game, Guarantee, Learner
+from arena.rules import Game
 from arena.rules.parameters import one_of
 
 from ._needs import ANY_NUMBER, ANY_OUTCOME, SQUARE_LOSS, holder_class, require
+from ._theorems import Sourced, Theorems
 from ._trees import MAX_STARTS, Tree, fitted_tree
 
-SOURCE = (
-    "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 6; "
-    "the constants are in docs/derivations.md"
-)
 MAX_DEPTH = 30
 
 
 @compiled
 @attrs.define(slots=False)
-class Chaining(Learner):
+class Chaining(Sourced):
     """The efficient Chaining EWA, for the square loss and Hölder functions on [0, 1] of smoothness β > 1/2.
 
     Each of A cells has a coarse net of N polynomials, called its starts, and is halved M times. In each node of that
@@ -38,6 +34,10 @@ class Chaining(Learner):
     γ = λ/A, N = ⌈2B/γ⌉ + 1, M = ⌈log₂(γT/B)⌉ and η = 1/(32B²), with no clipping.
     """
 
+    source = (
+        "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 6; "
+        "the constants are in docs/derivations.md"
+    )
     needs = (FEATURES, SQUARE_LOSS, ANY_OUTCOME)
 
     tuning: str = attrs.field(default="refined", validator=one_of("refined", "paper"))
@@ -103,28 +103,26 @@ class Chaining(Learner):
                 gradients += 2 * power * errors
                 power *= z
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         tree, functions, B, T = self.tree, holder_class(game), game.B, game.rounds
         if self.tuning == "paper":
             corrections = 32 * (1 + sqrt(2)) * B * functions.constant * sqrt(T * log(2) / tree.cells)
             bound = 32 * B * B * tree.cells * log(tree.starts) + corrections + 2 * B * B + B * B / (4 * T)
             statement = "32B² (λ/γ) ln N + 32(1 + √2) B √(λγT ln 2) + 2B² + B²/(4T), of order T^(1/3) ln T"
-            yield Guarantee("chaining", bound, statement=statement, source=SOURCE, against=functions)
+            yield self.theorem("chaining", bound, statement, against=functions)
             return
         order = "on a tree made coarser to fit in memory" if tree.coarsened else "of order T^(1/(2β+1)) ln T"
-        yield Guarantee(
+        yield self.theorem(
             "chaining",
             worst_case(tree, B, T),
-            statement=f"8B² A ln N + 2G √(ln 2) Σ r_{{m,k}} √(A 2ᵐ T) + T e (2B + e), {order}, "
+            f"8B² A ln N + 2G √(ln 2) Σ r_{{m,k}} √(A 2ᵐ T) + T e (2B + e), {order}, "
             "less a credit for the starts that are nearly the best",
-            source=SOURCE,
             against=functions,
         )
-        yield Guarantee(
+        yield self.theorem(
             "visits",
             lambda transcript, _: by_visits(tree, B, transcript.x[:, 0], transcript.y - game.middle),
-            statement="the same, from the visits of each node and the mean and variance of y in each cell",
-            source=SOURCE,
+            "the same, from the visits of each node and the mean and variance of y in each cell",
             against=functions,
         )
 

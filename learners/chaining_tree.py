@@ -1,5 +1,4 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -9,23 +8,20 @@ from arena.comparators.nets.net import ROUNDING, must_fit
 from arena.comparators.nets.smooth import locate
 from arena.kernels import Array, compiled, tanh
 from arena.needs import FEATURES, GRADIENTS
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 from arena.rules.parameters import whole
 
 from ._needs import ANY_NUMBER, INTERVAL, either, holder_class
 from ._ranges import range_of
+from ._theorems import Sourced, Theorems
 from ._tuning import known
 
-SOURCE = (
-    "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 23 and 24; "
-    "the constants are in docs/derivations.md"
-)
 MAX_DEPTH = 50  # a float has few more bits
 
 
 @compiled
 @attrs.define(slots=False)
-class ChainingTree(Learner):
+class ChainingTree(Sourced):
     """Chaining for any convex loss and Lipschitz functions on [0, 1]^d: a sum of corrections, one for each level.
 
     Level m cuts [0, 1]^d into 2^(dm) cubes. Each has a correction of at most r_m, learnt by adaptive EG from the
@@ -35,6 +31,10 @@ class ChainingTree(Learner):
     Tuning: `depth` M = ⌈log₂(T)/d⌉, r₀ = B and r_m = λ/2^(m+1), or λ/2^(β(m+1)) for a smoothness β below 1.
     """
 
+    source = (
+        "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 23 and 24; "
+        "the constants are in docs/derivations.md"
+    )
     needs = (either(INTERVAL, FEATURES), GRADIENTS, ANY_NUMBER)
 
     depth: int | None = None
@@ -84,15 +84,14 @@ class ChainingTree(Learner):
                 self.gradients[node] += slope
                 self.visits[node] += 1
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         T = game.rounds
         visited = np.minimum(2.0 ** np.minimum(game.x_size * np.arange(self.radii.size), 64), T)
-        yield Guarantee(
+        yield self.theorem(
             "chaining",
             self.G * float(2 * math.sqrt(math.log(2)) * self.radii @ np.sqrt(visited * T) + T * self.error),
-            statement="2G √(ln 2) Σ r_m √(min(2^(dm), T) T) + G T λ/2ᴹ⁺¹: "
+            "2G √(ln 2) Σ r_m √(min(2^(dm), T) T) + G T λ/2ᴹ⁺¹: "
             "of order √T for d = 1, √T ln T for d = 2, and T^((d-1)/d) above",
-            source=SOURCE,
             against=holder_class(game) if game.x_size else game.domain,
         )
 

@@ -1,24 +1,23 @@
 import math
-from collections.abc import Iterator
 
 import attrs
-import numpy as np
 
-from arena.comparators import Family
 from arena.errors import CannotPlay
-from arena.kernels import Array, compiled, exp, inline
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import (
+    compiled,
+    exp,
+    inline,
+)
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
+from ._theorems import Theorems
 from ._tuning import known
-
-SOURCE = "Cover (1965), as restated by Greenstreet, Harvey and Portella, ALT 2022; see docs/derivations.md"
+from ._weighted import Mixing
 
 
 @compiled
 @attrs.define(slots=False)
-class Cover(Learner):
+class Cover(Mixing):
     """Cover's minimax rule for two experts: an expert's weight is its chance of winning if the rest were coin tosses.
 
     With a lead of D, in units of the losses' spread s, and n rounds after this one, the weight is
@@ -27,22 +26,15 @@ class Cover(Learner):
     Tuning: none, but it needs the horizon T.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    source = "Cover (1965), as restated by Greenstreet, Harvey and Portella, ALT 2022; see docs/derivations.md"
 
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=False, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts_of(game, self.family, self.gradient_trick)
-        if self.experts.size != 2:
-            raise CannotPlay(f"it needs two experts, not {self.experts.size}")
-        self.s, self.weights = known(self.experts.spread), self.experts.uniform()
-        self.lead, self.rounds_after = 0.0, game.rounds - 1  # the lead is the first expert's
+    def tune(self, game: Game, d: int) -> None:
+        if d != 2:
+            raise CannotPlay(f"it needs two experts, not {d}")
+        self.s, self.lead, self.rounds_after = known(self.s), 0.0, game.rounds - 1  # the lead is the first expert's
         self.loop_turns = math.isqrt(game.rounds) // 20
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
 
     def observe(self, feedback: Feedback) -> None:
         losses = self.experts.losses(feedback)
@@ -52,14 +44,9 @@ class Cover(Learner):
         self.weights[0], self.weights[1] = (1 + edge) / 2, (1 - edge) / 2
         self.experts.normalise(self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        theorem = Guarantee(
-            "minimax value",
-            self.s * game.rounds * _likeliest(game.rounds - 1) / 2,
-            statement="(s/2) E|S_T|, about s √(T/2π), which no learner can improve on under linear losses",
-            source=SOURCE,
-        )
-        yield from self.experts.restate(theorem)
+    def guarantees(self, game: Game) -> Theorems:
+        statement = "(s/2) E|S_T|, about s √(T/2π), which no learner can improve on under linear losses"
+        yield from self.worst_case("minimax value", self.s * game.rounds * _likeliest(game.rounds - 1) / 2, statement)
 
 
 @inline

@@ -10,18 +10,17 @@ from arena.auditor import class_of
 from arena.comparators import Ball, ComparatorClass, Free
 from arena.errors import CannotPlay
 from arena.kernels import Array
-from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
+from arena.rules import Feedback, Game, Learner, Transcript
 from arena.rules.parameters import MAX_ROUNDS, whole
 
 from ._experts import Move
+from ._theorems import Theorems
 from ._tuning import positive
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, show, unplayed_copy, varied, weights_of
-
-SOURCE = "The doubling trick; see docs/derivations.md"
+from ._wrapper import Piece, Sums, Wrapper, fresh_copy, show, varied, weights_of
 
 
 @attrs.define(slots=False)
-class Doubling(Learner):
+class Doubling(Wrapper):
     """The doubling trick: restarts `inner` for twice the horizon each time that its horizon runs out.
 
     It never reads the game's horizon. Given `B`, it doesn't trust the game's range either: it assumes that the data
@@ -30,12 +29,14 @@ class Doubling(Learner):
     Tuning: the first horizon is 1, which multiplies a pure √T bound by at most √2/(√2 - 1).
     """
 
+    source = "The doubling trick; see docs/derivations.md"
+
     inner: Learner
     horizon: int = 1
     B: float | None = None
 
     def check(self, game: Game) -> None:
-        check_inner(self.inner, game)
+        self.check_inner(game)
         is_parameter = attrs.fields_dict(type(game))["low"].init and attrs.fields_dict(type(game))["high"].init
         if self.B is not None and not (game.feedback == "full" and is_parameter and game.outcome_space.is_box):
             raise CannotPlay("to find the range it needs full feedback, and outcomes that low and high bound")
@@ -50,10 +51,6 @@ class Doubling(Learner):
                 raise CannotPlay("to find the range it needs a game whose other rules don't depend on low and high")
         self.restart(self.first)
         self.weights = weights_of(self.copy)
-
-    @property
-    def first_copy(self) -> Learner:
-        return unplayed_copy(self.inner, self.first).player
 
     def restart(self, game: Game) -> None:
         self.copy, self.before, self.learnt = fresh_copy(self.inner, game, self.rng), self.predicted, 0
@@ -80,10 +77,10 @@ class Doubling(Learner):
             self.learnt += 1
         show(self.weights, self.copy)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         widenings = math.ceil(math.log2(game.B) - math.log2(self.first.B))
         planned = list(_epochs(self.first, game.rounds))
-        sums = Sums(self.inner, game, self.first, len(planned) + widenings, source=SOURCE)
+        sums = Sums(self.inner, game, self.first, len(planned) + widenings, source=self.source)
         name, how = "over the epochs", "the sum over the epochs of the inner learner's bound"
         if self.B is not None:
             how += ", plus the most that a round can cost for each outcome that left the range"
@@ -140,7 +137,7 @@ def _epochs(epoch: Game, rounds: int) -> Iterator[Piece]:
 def _spread(epoch: Game) -> float:
     """The most that a round can cost. On the free domain, that is between points of the unit ℓ1 ball."""
     free = isinstance(epoch.domain, Free)
-    spread = Ball(norm=1).spread(epoch.dimension, *epoch.slope_range) if free else epoch.spread
+    spread = Ball(norm=1).spread(epoch.dimension, *epoch.slope_range) if free else epoch.action_spread
     return spread if spread < math.inf else 0.0
 
 

@@ -3,18 +3,16 @@ from math import sqrt
 import attrs
 import numpy as np
 
-from arena.comparators import Family
-from arena.kernels import Array, compiled, rebase
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Learner
+from arena.kernels import compiled
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
 from ._tuning import Tuned, ln, tuned
+from ._weighted import Mixing
 
 
 @compiled
 @attrs.define(slots=False)
-class EGDecay(Learner):
+class EGDecay(Mixing):
     """Exponentiated gradient with a decaying step: w ← w · exp(-η_t g), where η_t = c/√t. A known failure.
 
     It has no guarantee. Early rounds count for more than later ones can undo, so `reversal` makes its regret
@@ -23,22 +21,15 @@ class EGDecay(Learner):
     Tuning: c = √(8 ln d)/s, where a gradient's entries spread over s.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    gradient_trick = columnwise = True
 
     c: Tuned = None
-    family: Family | None = attrs.field(default=None, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts = experts_of(game, self.family, gradient_trick=True)
-        self.c = tuned("c", self.c, sqrt(8 * ln(experts.size)) / experts.spread)
-        self.steps, self.totals, self.weights = 0, np.zeros(experts.size), experts.uniform()
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+    def tune(self, game: Game, d: int) -> None:
+        self.c = tuned("c", self.c, sqrt(8 * ln(d)) / self.s)
+        self.steps, self.totals = 0, np.zeros(d)
 
     def observe(self, feedback: Feedback) -> None:
         self.steps += 1
         self.totals += self.steps**-0.5 * self.experts.gradient(feedback)
-        rebase(self.totals)
-        self.experts.softmin(self.totals, self.c, self.weights)
+        self.experts.reweigh(self.totals, self.c, self.weights)

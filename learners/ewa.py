@@ -1,26 +1,23 @@
-from collections.abc import Iterator, Sequence
-from math import log, sqrt
+from math import sqrt
 
 import attrs
-import numpy as np
 
-from arena.comparators import Family
 from arena.errors import CannotPlay
-from arena.kernels import Array, compiled, rebase
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import compiled
+from arena.rules import Feedback, Game, Guarantee
 
-from ._experts import EXP_CONCAVE, IN_RANGE, Move, experts_of
+from ._experts import EXP_CONCAVE, IN_RANGE
 from ._potentials import BY_SURPRISE
-from ._tuning import Tuned, as_prior, at_most, ln, prior_totals, tuned
+from ._theorems import Theorems
+from ._tuning import at_most, ln
+from ._weighted import Exponential
 
 SLIDES = "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 6 and 7"
-HOEFFDING = "Hoeffding's lemma; see docs/derivations.md"
 
 
 @compiled
 @attrs.define(slots=False)
-class EWA(Learner):
+class EWA(Exponential):
     """The exponentially weighted average: weights ∝ prior · exp(-η · total loss).
 
     With `gradient_trick` it is `eg`.
@@ -29,54 +26,39 @@ class EWA(Learner):
     where the losses spread over s.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    source = "Hoeffding's lemma; see docs/derivations.md"
+    columnwise = True
 
-    eta: Tuned = None
-    prior: Sequence[float] | None = None
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=False, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts = experts_of(game, self.family, self.gradient_trick)
-        if experts.linearised and not self.gradient_trick:
+    def tune(self, game: Game, d: int) -> None:
+        if self.experts.linearised and not self.gradient_trick:
             raise CannotPlay("to play points it needs linear losses; eg takes any")
-        self.weights = as_prior(self.prior, experts.size)
-        self.s, self.log_d = experts.spread, -log(self.weights.min())  # ln d, if the prior is uniform
-        self.eta = tuned("eta", self.eta, experts.exp_concavity or sqrt(8 * ln(experts.size) / game.rounds) / self.s)
-        self.totals = prior_totals(self.weights, self.eta)
-        experts.softmin(self.totals, self.eta, self.weights)
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+        self.set_rate(self.experts.exp_concavity or sqrt(8 * ln(d) / game.rounds) / self.s)
 
     def observe(self, feedback: Feedback) -> None:
         self.totals += self.experts.losses(feedback)
-        rebase(self.totals)
-        self.experts.softmin(self.totals, self.eta, self.weights)  # weights ∝ exp(-η · totals)
+        self.experts.reweigh(self.totals, self.eta, self.weights)  # weights ∝ exp(-η · totals)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         experts = self.experts
-        fast = Guarantee(
+        fast = self.theorem(
             "exp-concave loss",
             "log_d/eta",
-            statement="ln(d)/η at every round, which is 8B² ln d as tuned",
+            "ln(d)/η at every round, which is 8B² ln d as tuned",
             source=SLIDES,
             against=experts.comparators,
             hypotheses={EXP_CONCAVE: at_most(self.eta, experts.exp_concavity), IN_RANGE: experts.in_range},
             every_round=True,
             **BY_SURPRISE,
-        ).of(self)
-        statement = "ln(d)/η + η s² t/8 at every round, where the losses spread over s"
-        slow = Guarantee(
-            "convex loss", "log_d/eta + eta * s**2 * t/8", statement=statement, source=HOEFFDING, **BY_SURPRISE
         )
-        restated = experts.restate(slow.of(self))  # against the experts or, with the gradient trick, their mixes
-        yield from [fast, *restated] if experts.exp_concavity else restated
+        statement = "ln(d)/η + η s² t/8 at every round, where the losses spread over s"
+        slow = self.worst_case("convex loss", "log_d/eta + eta * s**2 * t/8", statement, **BY_SURPRISE)
+        yield from [fast, *slow] if experts.exp_concavity else slow
         if self.prior is not None:
             if experts.exp_concavity:
                 yield _for_each_expert(fast, "kl(u)/eta")
-            yield _for_each_expert(restated[-1], "kl(u)/eta + eta * s**2 * t/8")
+            yield _for_each_expert(slow[-1], "kl(u)/eta + eta * s**2 * t/8")
 
 
 def _for_each_expert(theorem: Guarantee, bound: str) -> Guarantee:

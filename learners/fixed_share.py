@@ -1,26 +1,25 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from arena.comparators import Blocks, Family
+from arena.comparators import Blocks
 from arena.errors import InputError
-from arena.kernels import Array, compiled, rebase, softmin
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import compiled, reweigh
+from arena.rules import Feedback, Game
 from arena.rules.parameters import MAX_ROUNDS, whole
 
-from ._experts import EXP_CONCAVE, IN_RANGE, Move, experts_of
+from ._experts import EXP_CONCAVE, IN_RANGE
+from ._theorems import Theorems
 from ._tuning import Tuned, at_most, tuned
+from ._weighted import Mixing
 
-SOURCE = "Herbster and Warmuth (1998), as restated by Adamskiy et al., JMLR 2016, equation 6; see docs/derivations.md"
 LEAST_SHARE = 1e-100  # so that no weight underflows
 
 
 @compiled
 @attrs.define(slots=False)
-class FixedShare(Learner):
+class FixedShare(Mixing):
     """Exponential weights v, of which each expert then gives a share away: w = (1 - α) v + α (1 - v)/(d - 1).
 
     It tracks the best sequence of experts that has at most m = `blocks` blocks, which costs it
@@ -30,57 +29,50 @@ class FixedShare(Learner):
     where the losses spread over s.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    source = (
+        "Herbster and Warmuth (1998), as restated by Adamskiy et al., JMLR 2016, equation 6; see docs/derivations.md"
+    )
 
     blocks: int = 4
     alpha: Tuned = None
     eta: Tuned = None
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=False, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
+    def tune(self, game: Game, d: int) -> None:
         if self.alpha and not LEAST_SHARE <= self.alpha < 1:
             raise InputError(f"alpha must be 0, or at least {LEAST_SHARE:g} and below 1, not {self.alpha}")
-        self.experts = experts = experts_of(game, self.family, self.gradient_trick)
-        d, T = experts.size, game.rounds
+        T, self.totals = game.rounds, np.zeros(d)
         m = min(whole(self.blocks, "blocks", 1, MAX_ROUNDS), T)
         default = min((m - 1) / max(T - 1, 1), (d - 1) / d)
         self.alpha = alpha = float(default if self.alpha is None or d == 1 else self.alpha)
         self.m = m if alpha else 1  # without sharing it can't follow a switch
         switch = math.log((d - 1) * (1 - alpha) / alpha) if alpha else 0.0
-        self.s, self.cost = experts.spread, math.log(d) - (T - 1) * math.log1p(-alpha) + (self.m - 1) * max(switch, 0.0)
-        self.eta = tuned("eta", self.eta, experts.exp_concavity or math.sqrt(8 * (self.cost or 1.0) / T) / self.s)
-        self.totals, self.weights = np.zeros(d), experts.uniform()
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+        self.cost = math.log(d) - (T - 1) * math.log1p(-alpha) + (self.m - 1) * max(switch, 0.0)
+        slow = math.sqrt(8 * (self.cost or 1.0) / T) / self.s
+        self.eta = tuned("eta", self.eta, self.experts.exp_concavity or slow)
 
     def observe(self, feedback: Feedback) -> None:
         self.totals += self.experts.losses(feedback)
-        rebase(self.totals)
         if self.alpha > 0:
             v, kept, given = self.weights, 1 - self.alpha, self.alpha / (self.totals.size - 1)
-            softmin(self.totals, self.eta, v)
+            reweigh(self.totals, self.eta, v)
             self.totals[:] = -np.log(kept * v + given * (1 - v)) / self.eta
-        self.experts.softmin(self.totals, self.eta, self.weights)
+        self.experts.reweigh(self.totals, self.eta, self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         experts, sequences = self.experts, Blocks(self.m, family=self.experts.family)
         if experts.exp_concavity:
-            yield Guarantee(
+            yield self.theorem(
                 "exp-concave loss",
                 self.cost / self.eta,
-                statement="C/η against every sequence of experts with at most m blocks",
-                source=SOURCE,
+                "C/η against every sequence of experts with at most m blocks",
                 against=sequences,
                 hypotheses={EXP_CONCAVE: at_most(self.eta, experts.exp_concavity), IN_RANGE: experts.in_range},
             )
-        yield Guarantee(
+        yield self.theorem(
             "convex loss",
             self.cost / self.eta + self.eta * self.s * self.s * game.rounds / 8,
-            statement="C/η + η s² T/8 against every sequence of experts with at most m blocks",
-            source=SOURCE,
+            "C/η + η s² T/8 against every sequence of experts with at most m blocks",
             against=sequences,
             hypotheses=experts.bounded,
         )

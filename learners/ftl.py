@@ -3,18 +3,18 @@ import math
 import attrs
 import numpy as np
 
-from arena.comparators import Family
 from arena.errors import CannotPlay
 from arena.kernels import Array, compiled, rebase
 from arena.needs import SIMPLEX
-from arena.rules import Feedback, Game, Learner
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
+from ._experts import Move
+from ._weighted import Mixing
 
 
 @compiled
 @attrs.define(slots=False)
-class FTL(Learner):
+class FTL(Mixing):
     """Follow the leader: all the weight on the first expert with the least loss so far. A known failure.
 
     It has no guarantee. In `choice`, any learner that doesn't randomise can be forced to a regret of at least
@@ -22,15 +22,11 @@ class FTL(Learner):
     """
 
     needs = (SIMPLEX,)
-    handles_sleeping = True
 
-    family: Family | None = attrs.field(default=None, kw_only=True)
-
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts_of(game, self.family)
+    def tune(self, game: Game, d: int) -> None:
         if self.experts.linearised:
             raise CannotPlay("to play points it needs linear losses")
-        self.totals, self.weights = np.zeros(self.experts.size), self.experts.uniform()
+        self.totals = np.zeros(d)
         self.follow_the_first()
 
     def predict(self, x: Array) -> Move:

@@ -1,25 +1,25 @@
 import functools
-from collections.abc import Iterator
 from math import log, sqrt
 
 import attrs
 import numpy as np
 
-from arena.comparators import Finite
-from arena.feedback import Bandit, Graph
-from arena.kernels import Array, rebase, softmin
+from arena import feedback as kinds
+from arena.kernels import Array, reweigh
 from arena.needs import Need
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 
 from ._needs import DRAWS
+from ._theorems import Theorems
 from ._tuning import Tuned, ln, tuned
+from ._weighted import Bandit
 
 BLOCK = 14  # arms, since finding α takes a time exponential in their number
 
 
 def edges_of(game: Game) -> Array:
     """Bandit feedback is the graph with no edges but the loops."""
-    return np.array(game.feedback.edges, float) if isinstance(game.feedback, Graph) else np.eye(game.dimension)
+    return np.array(game.feedback.edges, float) if isinstance(game.feedback, kinds.Graph) else np.eye(game.dimension)
 
 
 @functools.lru_cache(maxsize=64)
@@ -35,12 +35,12 @@ def largest_acyclic_set(watchers: tuple[int, ...]) -> int:
 
 LOOPS = Need(
     "bandit feedback, or a graph in which each arm shows its own loss",
-    lambda game: type(game.feedback) in (Bandit, Graph) and bool(edges_of(game).diagonal().all()),
+    lambda game: type(game.feedback) in (kinds.Bandit, kinds.Graph) and bool(edges_of(game).diagonal().all()),
 )
 
 
 @attrs.define(slots=False)
-class GraphExp3(Learner):
+class GraphExp3(Bandit):
     """Exp3 on a feedback graph: each loss heard is charged (it - low) / the probability of hearing it.
 
     Tuning: η = √(2 ln d / (T α))/s, where s = high - low. α is the size of the largest set of arms with no cycle, which
@@ -48,34 +48,24 @@ class GraphExp3(Learner):
     """
 
     needs = (DRAWS, LOOPS)
-    feedbacks = ("bandit",)
 
     eta: Tuned = None
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.edges, self.low, self.s, d = edges_of(game), game.low, game.spread, game.dimension
+    def tune(self, game: Game, d: int) -> None:
+        self.edges = edges_of(game)
         blocks = (self.edges[k : k + BLOCK, k : k + BLOCK].astype(int) for k in range(0, d, BLOCK))
         self.alpha = sum(largest_acyclic_set(tuple((2 ** np.arange(len(each)) @ each).tolist())) for each in blocks)
         self.eta = tuned("eta", self.eta, sqrt(2 * ln(d) / (game.rounds * self.alpha)) / self.s)
-        self.totals, self.weights = np.zeros(d), np.full(d, 1 / d)
-
-    def predict(self, x: Array) -> Array:
-        return self.weights
 
     def observe(self, feedback: Feedback) -> None:
         heard = self.edges[feedback.arm] > 0
         losses = feedback.loss if feedback.y is None else feedback.y[heard]
         self.totals[heard] += (losses - self.low) / (feedback.prediction @ self.edges[:, heard])
-        rebase(self.totals)
-        softmin(self.totals, self.eta, self.weights)
+        reweigh(self.totals, self.eta, self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield Guarantee(
-            "expected regret",
-            log(game.dimension) / self.eta + self.eta * self.s * self.s * game.rounds * self.alpha / 2,
-            statement="ln(d)/η + η s² T α/2 in expectation against each arm, even if the adversary adapts; "
+    def guarantees(self, game: Game) -> Theorems:
+        yield self.expected_regret(
+            log(self.arms) / self.eta + self.eta * self.s * self.s * game.rounds * self.alpha / 2,
+            "ln(d)/η + η s² T α/2 in expectation against each arm, even if the adversary adapts; "
             "s √(2 T α ln d) as tuned",
-            source="See docs/derivations.md",
-            against=Finite(),
-            in_expectation=True,
         )

@@ -1,55 +1,39 @@
-from collections.abc import Iterator
-from math import log, sqrt
+from math import sqrt
 
 import attrs
 import numpy as np
 
-from arena.comparators import Family
-from arena.kernels import Array, compiled, rebase
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import compiled
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
+from ._theorems import Theorems
 from ._tuning import Tuned, ln, tuned
-
-SOURCE = "Fang, Harvey, Portella and Friedlander, JMLR 2022, Corollary 14; see docs/derivations.md"
+from ._weighted import Mixing
 
 
 @compiled
 @attrs.define(slots=False)
-class HedgeAnytime(Learner):
+class HedgeAnytime(Mixing):
     """Hedge without a horizon: in round t, weights ∝ exp(-η_t · total loss), where η_t = c/√t.
 
     Tuning: c = 2 √(ln d)/s, where the losses spread over s.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    source = "Fang, Harvey, Portella and Friedlander, JMLR 2022, Corollary 14; see docs/derivations.md"
+    columnwise = True
 
     c: Tuned = None
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=False, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts = experts_of(game, self.family, self.gradient_trick)
-        self.s, self.log_d = experts.spread, log(experts.size)
-        self.c = tuned("c", self.c, 2 * sqrt(ln(experts.size)) / self.s)
-        self.steps, self.totals, self.weights = 0, np.zeros(experts.size), experts.uniform()
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+    def tune(self, game: Game, d: int) -> None:
+        self.c = tuned("c", self.c, 2 * sqrt(ln(d)) / self.s)
+        self.steps, self.totals = 0, np.zeros(d)
 
     def observe(self, feedback: Feedback) -> None:
         self.steps += 1
         self.totals += self.experts.losses(feedback)
-        rebase(self.totals)
-        self.experts.softmin(self.totals, self.c / sqrt(self.steps + 1), self.weights)
+        self.experts.reweigh(self.totals, self.c / np.sqrt(self.steps + 1.0), self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        theorem = Guarantee(
-            "any horizon",
-            "(log_d/c + c * s * s/4) * sqrt(t)",
-            statement="(ln(d)/c + c s²/4) √t at every round, which is s √(t ln d) as tuned",
-            source=SOURCE,
-        )
-        yield from self.experts.restate(theorem.of(self))
+    def guarantees(self, game: Game) -> Theorems:
+        statement = "(ln(d)/c + c s²/4) √t at every round, which is s √(t ln d) as tuned"
+        yield from self.worst_case("any horizon", "(log_d/c + c * s * s/4) * sqrt(t)", statement)

@@ -1,27 +1,20 @@
-from collections.abc import Iterator
 from math import log, sqrt
 
 import attrs
 import numpy as np
 
-from arena.kernels import Array, compiled, dot, rebase, softmin
-from arena.needs import GRADIENTS
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import compiled, dot, reweigh
+from arena.rules import Feedback, Game
 from arena.rules.parameters import MAX_D, whole
 
-from ._needs import INTERVAL, OWN_LOSS
-from ._ranges import draw, loss_range, losses_lie_in, range_of
+from ._ranges import Grid
+from ._theorems import Theorems
 from ._tuning import Tuned, ln, tuned
-
-SOURCE = (
-    "the idea of Bubeck, Eldan and Lee, Kernel-based methods for bandit convex optimization (2021); "
-    "this form and its constants are in docs/derivations.md"
-)
 
 
 @compiled
 @attrs.define(slots=False)
-class KernelExp3(Learner):
+class KernelExp3(Grid):
     """The kernel method for convex with bandit feedback, on `size` evenly spaced points of an interval.
 
     It draws a point from exponential weights, and plays one drawn uniformly between that and the weights' mean. Every
@@ -31,17 +24,16 @@ class KernelExp3(Learner):
     is the least and the greatest loss, as for net_exp3.
     """
 
-    needs = (INTERVAL, GRADIENTS, OWN_LOSS)
-    feedbacks = ("bandit",)
+    source = (
+        "the idea of Bubeck, Eldan and Lee, Kernel-based methods for bandit convex optimization (2021); "
+        "this form and its constants are in docs/derivations.md"
+    )
 
     size: int | None = None
     eta: Tuned = None
     losses: tuple[float, float] | None = None
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.range, self.rng = range_of(game), rng
-        self.least, self.most = loss_range(game, self.losses)
-        self.width = self.range.high - self.range.low
+    def tune(self, game: Game) -> None:
         sizes = {min(round(self.width / (2 * radius)), MAX_D) for radius in self.range.radii()}
         given = None if self.size is None else whole(self.size, "size", 1, MAX_D)
         N = given or min(sorted(sizes), key=lambda size: self._bound(size, game))
@@ -53,43 +45,31 @@ class KernelExp3(Learner):
 
     def _spread(self) -> None:
         """Each point's weight is shared evenly among the points from it to the centre."""
-        softmin(self.totals, self.eta, self.beliefs)
+        reweigh(self.totals, self.eta, self.beliefs)
         self.centre = centre = int(dot(self.beliefs, self.places) + 0.5)
         shares = self.beliefs / (np.abs(self.places - centre) + 1)
         self.chances[:centre] = shares[:centre].cumsum()
         self.chances[centre:] = shares[centre:][::-1].cumsum()[::-1]
         self.chances[centre] = shares.sum()
 
-    def predict(self, x: Array) -> float:
-        return float(self.points[draw(self.chances, self.rng.random())])
-
     def observe(self, feedback: Feedback) -> None:
-        size, centre = self.points.size, self.centre
-        played = min(int((feedback.prediction[0] - self.range.low) / self.width * size), size - 1)
-        charge = (feedback.loss - self.least) / max(self.chances[played], 1e-100)  # late, it may have fallen to 0
-        for k in range(played if played > centre else 0, played + 1 if played < centre else size):
-            self.totals[k] += charge / (abs(k - centre) + 1)
-        rebase(self.totals)
+        (played, charge), centre = self.charge(feedback), self.centre
+        first, last = played if played > centre else 0, played + 1 if played < centre else self.points.size
+        totals = self.totals[first:last]
+        totals += charge / (np.abs(self.places[first:last] - centre) + 1)
         self._spread()
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield Guarantee(
-            "expected regret",
-            self.bound,
-            statement="2 ln(N)/η + η s² T V + 3GDT/(4N) in expectation against each point, even if the adversary "
-            "adapts, on an interval of length D; of order √T ln T",
-            source=SOURCE,
-            against=game.domain,
-            hypotheses=losses_lie_in(self.points, self.least, self.most),
-            in_expectation=True,
+    def guarantees(self, game: Game) -> Theorems:
+        yield self.expected_regret(
+            "2 ln(N)/η + η s² T V + 3GDT/(4N) in expectation against each point, even if the adversary adapts, "
+            "on an interval of length D; of order √T ln T"
         )
 
     def _rate(self, size: int, game: Game) -> float:
-        default = sqrt(2 * ln(size) / (game.rounds * _variance(size))) / (self.most - self.least)
-        return tuned("eta", self.eta, default)
+        return tuned("eta", self.eta, sqrt(2 * ln(size) / (game.rounds * _variance(size))) / self.s)
 
     def _bound(self, size: int, game: Game) -> float:
-        eta, s = self._rate(size, game), self.most - self.least
+        eta, s = self._rate(size, game), self.s
         learning = 2 * log(size) / eta + eta * s * s * game.rounds * _variance(size) if size > 1 else 0.0
         return learning + self.range.approximation(0.75 * self.width / size)
 

@@ -1,24 +1,21 @@
 import math
-from collections.abc import Iterator
 
 import attrs
-import numpy as np
 
 from arena.comparators import RKHS
 from arena.forms import is_exactly
 from arena.kernels import Array
-from arena.needs import FEATURES
-from arena.rules import Game, Guarantee, Learner
+from arena.rules import Game
 
-from ._kernel_ridge import SOURCE, KernelRidge
-from ._needs import ANY_NUMBER, SQUARE_LOSS
+from ._kernel_ridge import KernelRidge
+from ._theorems import Theorems
 from ._tuning import Tuned, tuned
 
 MAX_DEGREE = 400
 
 
 @attrs.define(slots=False)
-class KernelVAW(Learner):
+class KernelVAW(KernelRidge):
     """`vaw` in the space of the Gaussian kernel: kernel ridge regression, with this round's x already in the matrix.
 
     The kernel's width and the radius R are those of the game's class, or else `rkhs`'s defaults. A round costs t².
@@ -26,25 +23,16 @@ class KernelVAW(Learner):
     Tuning: the `strength` a is the power of two, over R², that makes the bound least.
     """
 
-    needs = (FEATURES, SQUARE_LOSS, ANY_NUMBER)
-
     strength: Tuned = None
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
+    def tune(self, game: Game) -> None:
         self.functions = game.comparators if is_exactly(game.comparators, RKHS) else RKHS()
         self.functions.check(game)
         choices = (2.0**k / self.functions.radius**2 for k in range(-2, 10))
         self.strength = tuned("strength", self.strength, min(choices, key=lambda a: self.bound(game, a)))
-        self.ridge = KernelRidge(game, self.gram)
 
     def gram(self, x: Array, others: Array) -> Array:
         return self.functions.gram(x, others) / float(self.strength)
-
-    def predict(self, x: Array) -> float:
-        return self.ridge.predict(x)
-
-    def update(self, x: Array, y: float) -> None:
-        self.ridge.update(x, y)
 
     def bound(self, game: Game, a: float) -> float:
         """The kernel's Taylor series has N terms of degree at most m, and the rest add at most `tail` to k(x, x)."""
@@ -58,12 +46,11 @@ class KernelVAW(Learner):
                 determinants.append(N * math.log1p(T / (a * N)) + T * tail / a)
         return game.B**2 * (a * self.functions.radius**2 + min(determinants))
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield Guarantee(
+    def guarantees(self, game: Game) -> Theorems:
+        yield self.theorem(
             "Gaussian kernel",
             self.bound(game, self.strength),
-            statement="B² (aR² + N ln(1 + T/(aN)) + (T/a) P(Poisson(d/(2·width)²) > m)), for the best degree m, "
+            "B² (aR² + N ln(1 + T/(aN)) + (T/a) P(Poisson(d/(2·width)²) > m)), for the best degree m, "
             "where N = C(m + d, d): at most of order (ln T)^(d+1)",
-            source=SOURCE,
             against=self.functions,
         )

@@ -1,24 +1,23 @@
 import math
-from collections.abc import Iterator, Sequence
 
 import attrs
 import numpy as np
 
-from arena.comparators import Bregman, Domain, Family, Free, MirrorMap, Simplex
+from arena.comparators import Bregman, Free, MirrorMap
 from arena.comparators.penalties.mirrors import dual_exponent, gradient_is_right
 from arena.errors import CannotPlay, InputError
 from arena.forms import is_exactly
 from arena.kernels import Array
-from arena.needs import GRADIENTS
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 
-from ._descent import ORABONA, bounded_part, domain_of, first_point, gradient_bound
-from ._experts import BOUNDED, IN_RANGE, Move, experts_of
+from ._descent import ORABONA, Placed, bounded_part, gradient_bound
+from ._experts import BOUNDED, IN_RANGE
+from ._theorems import Theorems
 from ._tuning import Tuned, positive, tuned
 
 
 @attrs.define(slots=False)
-class Mirror(Learner):
+class Mirror(Placed):
     """Mirror descent with your own `MirrorMap` ψ: ∇ψ(w) ← ∇ψ(w) - ηg, then the Bregman projection.
 
     It starts at `initial`, or else at the centre. When forecasting, its weights stay in `domain`, by default the
@@ -28,23 +27,17 @@ class Mirror(Learner):
     gradients in the dual of its norm.
     """
 
-    needs = (GRADIENTS,)
+    source = ORABONA
 
     map: MirrorMap
     eta: Tuned = None
-    initial: Sequence[float] | None = attrs.field(default=None, kw_only=True)
-    domain: Domain | None = attrs.field(default=None, kw_only=True)
-    family: Family | None = attrs.field(default=None, kw_only=True)
 
     @np.errstate(all="ignore")
-    def start(self, game: Game, rng: np.random.Generator) -> None:
+    def tune(self, game: Game, d: int) -> None:
         if not isinstance(self.map, MirrorMap):
             raise InputError(f"mirror takes a subclass of arena.MirrorMap, as in mirror(my.py:Map), not {self.map!r}")
         if not 1 <= self.map.norm <= math.inf:
             raise InputError(f"the map's norm must be from 1 to inf, not {self.map.norm}")
-        self.experts = experts_of(game, self.family)
-        self.region = domain_of(self.experts, self.domain, Simplex())
-        self.weights = first_point(self.region, self.experts.size, self.initial)
         self.theta = self._finite(self.map.gradient(self.weights.copy()), "gradient at the start")
         self._finite(self.map.project(self.theta.copy(), self.region), "projection of the start")
         self.strength, self.q = positive("the map's strength", self.map.strength), dual_exponent(float(self.map.norm))
@@ -61,36 +54,27 @@ class Mirror(Learner):
             raise InputError(f"the map's {what} must be {self.weights.size} finite numbers, not {values}")
         return values
 
-    def predict(self, x: Array) -> Move:
-        return self.experts.combine(self.weights, x)
-
     @np.errstate(all="ignore")
     def observe(self, feedback: Feedback) -> None:
         # Keeping θ, and not ∇ψ(w), lets a weight that has underflowed recover.
         self.theta[:] = self.map.project(self.theta - self.eta * self.experts.gradient(feedback), self.region)
         self.weights[:] = self.map.inverse(self.theta.copy())
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         free, finite = is_exactly(self.region, Free), math.inf > self.R
-        yield Guarantee(
+        yield self.theorem(
             "unit ℓ1 ball" if free else "bounded gradients",
             self.R / self.eta + self.eta * self.G * self.G * game.rounds / (2 * self.strength),
-            statement="R/η + η G² T/(2λ), which is G √(2RT/λ) as tuned",
-            source=ORABONA,
+            "R/η + η G² T/(2λ), which is G √(2RT/λ) as tuned",
             against=bounded_part(self.region),
             hypotheses={IN_RANGE: self.experts.in_range, "the divergence is bounded": finite, BOUNDED: self.bounded},
         )
         with np.errstate(all="ignore"):
             agree = gradient_is_right(self.map, self.weights, self.region)
-        yield Guarantee(
+        yield self.every_point(
             "every vector" if free else "every point",
             "eta/(2*strength) * squared_norms(q)",
+            "D(u, w₁)/η + η Σ ‖g‖²/(2λ), with the map's divergence D and the dual norm, for every u and at every round",
             penalty=Bregman(self.eta, self.map, self.weights.copy()),
-            statement="D(u, w₁)/η + η Σ ‖g‖²/(2λ), with the map's divergence D and the dual norm, "
-            "for every u and at every round",
-            source=ORABONA,
-            against=self.region,
             hypotheses={"the map's gradient is the gradient of its value": agree},
-            linearised=True,
-            every_round=True,
         )

@@ -1,28 +1,26 @@
 import math
 import weakref
-from collections.abc import Iterator
 from typing import Any, Literal
 
 import attrs
 import numpy as np
 
-from arena.comparators import Comparator, Family
+from arena.comparators import Comparator
 from arena.errors import InputError
 from arena.kernels import Array, compiled, largest
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
+from arena.rules import Feedback, Game, Transcript
 
-from ._experts import Move, experts_of
+from ._theorems import Theorems
 from ._tuning import known
+from ._weighted import Mixing
 
 PAPER = "Gaillard, Stoltz and van Erven, A second-order bound with excess losses (2014), Theorem 5"
-OURS = "the argument of Gaillard, Stoltz and van Erven (2014), Theorem 5; see docs/derivations.md"
 FLOOR = 1e-40  # M starts here, in units of s²: far below rounding, yet a bound known before play needs it above 0
 
 
 @compiled
 @attrs.define(slots=False)
-class MLPoly(Learner):
+class MLPoly(Mixing):
     """Polynomial weights with a rate for each expert: weights ∝ R₊/(M + V), or uniform if no R is positive.
 
     An expert's regret in one round is r, with R = Σr and V = Σr². No |r| exceeds s.
@@ -31,64 +29,57 @@ class MLPoly(Learner):
     trick is on. With `tuning="paper"`, M = s².
     """
 
-    needs = (SIMPLEX, GRADIENTS)
-    handles_sleeping = True
+    source = "the argument of Gaillard, Stoltz and van Erven (2014), Theorem 5; see docs/derivations.md"
+    columnwise = True
 
     tuning: Literal["opera", "paper"] = "opera"
-    family: Family | None = attrs.field(default=None, kw_only=True)
     gradient_trick: bool = attrs.field(default=True, kw_only=True)
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
+    def tune(self, game: Game, d: int) -> None:
         if self.tuning not in ("opera", "paper"):
             raise InputError(f'tuning must be "opera" or "paper", not {self.tuning!r}')
-        self.experts = experts = experts_of(game, self.family, self.gradient_trick)
-        self.s = known(experts.spread) if self.tuning == "paper" or experts.spread < math.inf else 1.0
+        self.s = known(self.s) if self.tuning == "paper" or self.s < math.inf else 1.0
         self.scale = 2.0 ** -math.frexp(self.s)[1]  # a power of two, so that the range changes no rounding
         self.peak = (1.0 if self.tuning == "paper" else FLOOR) * (self.scale * self.s) ** 2
-        self.sums, self.squares, self.weights = np.zeros(experts.size), np.zeros(experts.size), experts.uniform()
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+        self.sums, self.squares = np.zeros(d), np.zeros(d)
 
     def observe(self, feedback: Feedback) -> None:
         r = self.experts.regrets(feedback)
         r *= self.scale
         self.sums += r
-        self.squares += r * r
-        self.peak = max(self.peak, largest(r * r))
+        r *= r
+        self.squares += r
+        self.peak = np.maximum(self.peak, largest(r))
         self.weights[:] = np.maximum(self.sums, 0.0) / (self.peak + self.squares)
         self.experts.normalise(self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         numbers = {"s": self.s, "N": self.experts.size, "floor": FLOOR}
         if self.tuning == "paper":
-            worst_case = Guarantee(
+            yield from self.worst_case(
                 "bounded losses",
                 "s * sqrt(N * (1 + log(1 + t)) * (1 + t))",
-                statement="s √(d (1 + ln(1 + t)) (1 + t)) at every round",
+                "s √(d (1 + ln(1 + t)) (1 + t)) at every round",
                 source=PAPER,
                 parameters=numbers,
             )
-            second_order = Guarantee(
+            yield self.for_each_expert(
                 "second order",
                 "sqrt(N * (1 + log(1 + t)) * (s**2 + V(u)))",
-                statement="√(d (1 + ln(1 + t)) (s² + V)) at every round",
+                "√(d (1 + ln(1 + t)) (s² + V)) at every round",
                 source=PAPER,
                 hypotheses=self.experts.bounded,
                 parameters=numbers,
             )
-        else:
-            worst_case = Guarantee(
-                "bounded losses",
-                "s * sqrt(5/3 * N * log((1 + t)/floor) * (1 + t))",
-                statement="s √((5/3) d ln(10⁴⁰ (1 + t)) (1 + t)) at every round",
-                source=OURS,
-                parameters=numbers,
-            )
-            statement = "√(C (M + V)) at every round, where each round adds to C the lesser of d and Σ_k r²/(M + V)"
-            second_order = Guarantee("second order", self._scale_free, statement=statement, source=OURS)
-        yield from self.experts.restate(worst_case)
-        yield self.experts.against_each(second_order)
+            return
+        yield from self.worst_case(
+            "bounded losses",
+            "s * sqrt(5/3 * N * log((1 + t)/floor) * (1 + t))",
+            "s √((5/3) d ln(10⁴⁰ (1 + t)) (1 + t)) at every round",
+            parameters=numbers,
+        )
+        statement = "√(C (M + V)) at every round, where each round adds to C the lesser of d and Σ_k r²/(M + V)"
+        yield self.for_each_expert("second order", self._scale_free, statement)
 
     def _scale_free(self, transcript: Transcript, expert: Comparator) -> Array:
         if _FOUND.get(transcript, [None])[0] is not self:

@@ -1,6 +1,6 @@
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -13,23 +13,20 @@ from arena.forms import is_exactly
 from arena.kernels import Array, dot, rebase, softmin
 from arena.losses import Square
 from arena.needs import GRADIENTS, NUMBERS
-from arena.rules import Game, Guarantee, Learner
+from arena.rules import Game
 from arena.rules.parameters import whole
 
 from ._needs import ANY_NUMBER
 from ._ranges import Range, range_of
+from ._theorems import Sourced, Theorems
 
-SOURCE = (
-    "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 2; "
-    "see docs/derivations.md"
-)
 MAX_DEPTH = 60
 QUICK = 2**22  # the most weights that a chain may need, unless its depth is given
 PROBES = 64
 
 
 @attrs.define(slots=False)
-class NetChaining(Learner):
+class NetChaining(Sourced):
     """Chaining EWA on the nets of the game's class, of radii γ, γ/2, … γ/2ᴷ.
 
     Each function of the first net is a start. It adds a mix of links from each level, which it learns by
@@ -40,6 +37,10 @@ class NetChaining(Learner):
     `depth` K is ⌈log₂(γT/B)⌉, or as near as four million weights allow. `gamma` is the one with the least bound.
     """
 
+    source = (
+        "Gaillard and Gerchinovitz, A chaining algorithm for online nonparametric regression (COLT 2015), Theorem 2; "
+        "see docs/derivations.md"
+    )
     needs = (NUMBERS, GRADIENTS, ANY_NUMBER)
 
     gamma: float | None = None
@@ -80,13 +81,12 @@ class NetChaining(Learner):
         self.gradients += np.multiply.outer(self.loss.slopes(forecasts, y), links)
         self.consulted = None
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         starts = "50B² ln N(γ) + " * has_starts(game)
-        by_levels = Guarantee(
+        by_levels = self.theorem(
             "chaining",
             self.bound,
-            statement=f"{starts}√(2T) Σ 3Gγ 2⁻ᵏ √(ln N_k), plus T times the last net's radius times the loss's slope",
-            source=SOURCE,
+            f"{starts}√(2T) Σ 3Gγ 2⁻ᵏ √(ln N_k), plus T times the last net's radius times the loss's slope",
             against=self.range.against,
             hypotheses=self.range.may_clip(self.nets[-1]),
         )

@@ -1,5 +1,4 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -10,20 +9,20 @@ from arena.comparators.nets.smooth import cell_of
 from arena.errors import CannotPlay
 from arena.kernels import Array, clip, compiled, count, dot, rebase, softmin
 from arena.needs import GRADIENTS, NUMBERS
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 from arena.rules.parameters import one_of
 
 from ._needs import ANY_OUTCOME, INTERVAL, either
 from ._ranges import range_of
+from ._theorems import Sourced, Theorems
 from ._tuning import Tuned, at_most, ln, positive, tuned
 
-SOURCE = "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 9 to 11"
 QUICK = 2**16  # the most functions in a net that nobody asked for by its radius: a round's time is proportional
 
 
 @compiled
 @attrs.define(slots=False)
-class NetEWA(Learner):
+class NetEWA(Sourced):
     """ewa on a net of the game's class, clipped to the range. For Hölder functions, one ewa in each of A cells.
 
     Tuning: η = 1/(8B²) for the square loss; otherwise √(8 A ln N / T)/s, where the losses spread over s. The `radius`
@@ -31,6 +30,7 @@ class NetEWA(Learner):
     tuning="refined" takes the ε with the least bound instead. Either keeps to 65,536 functions (in a cell).
     """
 
+    source = "Gaillard, A chaining algorithm for online nonparametric regression (slides, 2015), slides 9 to 11"
     needs = (either(INTERVAL, NUMBERS), GRADIENTS, ANY_OUTCOME)
 
     radius: float | None = None
@@ -71,24 +71,29 @@ class NetEWA(Learner):
         totals += self.scratch
         rebase(totals)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         mixing = "A ln(N)/η" if at_most(self.eta, game.exp_concavity) else "A ln(N)/η + η s² T/8"
-        yield Guarantee(
+        yield self.theorem(
             "net",
             self.bound,
-            statement=f"{mixing} + GεT, for A cells of N functions, a radius ε and a loss of slope at most G",
-            source=SOURCE,
+            f"{mixing} + GεT, for A cells of N functions, a radius ε and a loss of slope at most G",
             against=self.range.against,
             hypotheses=self.range.may_clip(self.members),
         )
 
     def _rate(self, net: Net, game: Game) -> float:
-        slow = math.sqrt(8 * ln(net.size) / game.rounds * power(net.cells, game.dimension)) / (game.spread or 1.0)
+        slow = math.sqrt(8 * ln(net.size) / game.rounds * power(net.cells, game.dimension)) / (
+            game.action_spread or 1.0
+        )
         return tuned("eta", self.eta, game.exp_concavity or slow)
 
     def _bound(self, net: Net, game: Game) -> float:
         rate = self._rate(net, game)
-        unstable = 0.0 if at_most(rate, game.exp_concavity) else rate * game.spread * game.spread * game.rounds / 8
+        unstable = (
+            0.0
+            if at_most(rate, game.exp_concavity)
+            else rate * game.action_spread * game.action_spread * game.rounds / 8
+        )
         mixing = power(net.cells, game.dimension) * math.log(net.size) / rate + unstable if net.size > 1 else 0.0
         return mixing + self.range.approximation(net.radius)
 
@@ -103,7 +108,7 @@ class NetEWA(Learner):
         cost = self._order if self.tuning == "paper" else self._bound
         nets.sort(key=lambda net: cost(net, game))
         quick = (net for net in nets if (net.size <= QUICK or net.radius == 0) and _numbers(net, game) <= MAX_NUMBERS)
-        best, useless = next(quick, None), game.rounds * game.spread
+        best, useless = next(quick, None), game.rounds * game.action_spread
         if best is None or self._bound(nets[0], game) < useless <= self._bound(best, game):
             raise CannotPlay(
                 f"its tuning needs {_described(nets[0], game)}, and no net within the limits ({QUICK:,} functions, "

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from math import sqrt
 
 import attrs
@@ -7,10 +6,11 @@ import numpy as np
 from arena.comparators import Free
 from arena.errors import InputError
 from arena.forms import is_exactly
-from arena.kernels import Array
+from arena.kernels import Array, compiled
 from arena.needs import Need
-from arena.rules import Game, Guarantee, Learner, Transcript
+from arena.rules import Game, Transcript
 
+from ._theorems import Sourced, Theorems
 from ._tuning import Tuned, tuned
 
 ANY_THRESHOLD = Need(
@@ -24,8 +24,9 @@ def misses(transcript: Transcript) -> Array:
     return np.cumsum(transcript.outcomes > transcript.points, dtype=float)
 
 
+@compiled
 @attrs.define(slots=False)
-class QuantileTracker(Learner):
+class QuantileTracker(Sourced):
     """Online conformal prediction: a threshold that the outcome exceeds in the share `alpha` of the rounds.
 
     It starts in the middle of the range. It rises by η (1 - α) when y is above it, and otherwise falls by η α.
@@ -50,11 +51,10 @@ class QuantileTracker(Learner):
     def update(self, x: Array, y: Array | float) -> None:
         self.threshold += self.eta * ((np.asarray(y).max() > self.threshold) - self.alpha)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield Guarantee(
+    def guarantees(self, game: Game) -> Theorems:
+        yield self.theorem(
             "coverage",
             "max(misses - alpha*t, alpha*t - misses) <= s/(2*eta) + max(alpha, 1 - alpha)",
-            statement="|misses - α t| ≤ s/(2η) + max(α, 1 - α) at every round",
-            source="See docs/derivations.md",
+            "|misses - α t| ≤ s/(2η) + max(α, 1 - α) at every round",
             measures=[misses],
         )

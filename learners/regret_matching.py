@@ -1,33 +1,27 @@
-from collections.abc import Iterator
-
 import attrs
 import numpy as np
 
-from arena.kernels import Array, compiled
-from arena.needs import GRADIENTS, SIMPLEX
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.kernels import compiled
+from arena.rules import Feedback, Game
 
-from ._experts import Move, experts_of
+from ._theorems import Theorems
+from ._weighted import Weighted
 
 
 @compiled
 @attrs.define(slots=False)
-class RegretMatching(Learner):
+class RegretMatching(Weighted):
     """Weights ∝ R₊, the positive part of the total regret against each expert, or uniform if no R is positive.
 
     With `plus`, a total that falls below 0 is set to 0, which is regret matching⁺. There is nothing to tune.
     """
 
-    needs = (SIMPLEX, GRADIENTS)
+    gradient_trick = columnwise = True
 
     plus: bool = False
 
-    def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.experts = experts = experts_of(game, None, gradient_trick=True)
-        self.sums, self.weights = np.zeros(experts.size), experts.uniform()
-
-    def predict(self, x: Array) -> Move:
-        return self.experts.mix(self.weights, x)
+    def tune(self, game: Game, d: int) -> None:
+        self.sums = np.zeros(d)
 
     def observe(self, feedback: Feedback) -> None:
         self.sums += self.experts.regrets(feedback)
@@ -36,13 +30,6 @@ class RegretMatching(Learner):
             self.sums[:] = self.weights
         self.experts.normalise(self.weights)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield from self.experts.restate(
-            Guarantee(
-                "bounded losses",
-                "s * sqrt((N - 1) * t)",
-                statement="s √((d - 1) t) at every round",
-                source="See docs/derivations.md",
-                parameters={"s": self.experts.spread, "N": self.experts.size},
-            )
-        )
+    def guarantees(self, game: Game) -> Theorems:
+        bound, statement = "s * sqrt((N - 1) * t)", "s √((d - 1) t) at every round"
+        yield from self.worst_case("bounded losses", bound, statement, parameters={"N": self.experts.size})

@@ -1,20 +1,23 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
 from arena.comparators import Stepwise
 from arena.forms import is_exactly
-from arena.kernels import Array, compiled, inline, tanh
+from arena.kernels import (
+    Array,
+    compiled,
+    inline,
+    tanh,
+)
 from arena.needs import FEATURES
-from arena.rules import Game, Guarantee, Learner
+from arena.rules import Game
 
 from ._brownian import LINE, BrownianTree, lipschitz_constant, regret, volatility
 from ._needs import ANY_OUTCOME, SQUARE_LOSS
+from ._theorems import Sourced, Theorems
 from ._tuning import Tuned, tuned
-
-SOURCE = "the aggregating algorithm on a tree of intervals; see docs/derivations.md"
 
 
 @inline
@@ -28,7 +31,7 @@ def _aggregate(own: float, halves: float, lead: float) -> float:
 
 @compiled
 @attrs.define(slots=False)
-class StepwiseVAW(Learner):
+class StepwiseVAW(Sourced):
     """For functions that are Lipschitz between S jumps, which lie at multiples of 2^-m. A round costs m + ln T.
 
     Each dyadic interval has a `lipschitz_vaw` of its own, and mixes that forecast with its halves' by the aggregating
@@ -38,6 +41,7 @@ class StepwiseVAW(Learner):
     Tuning: σ and the grid of n cells are as in `lipschitz_vaw`, with n at least 2^m.
     """
 
+    source = "the aggregating algorithm on a tree of intervals; see docs/derivations.md"
     needs = (FEATURES, LINE, SQUARE_LOSS, ANY_OUTCOME)
 
     sigma: Tuned = None
@@ -67,15 +71,14 @@ class StepwiseVAW(Learner):
             self.leads[leaf >> (self.tree.levels - level)] += halves * halves - own * own
         self.tree.add(x[0], outcome)
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         functions = _functions(game)
         P = min(functions.jumps * self.depth + 1, 1 << self.depth)
         mixing = 2 * math.log(2) * (2 * P - 1)
-        yield Guarantee(
+        yield self.theorem(
             "step-wise Lipschitz",
             game.B**2 * (mixing + regret(game, functions.constant, self.sigma, P) + self.tree.rounding),
-            statement="B² ((4P - 2) ln 2 + P + P ln(1 + T/P) + λ²/σ² + σ√T + 2λT/n): of order Sm ln T + T^(1/3)",
-            source=SOURCE,
+            "B² ((4P - 2) ln 2 + P + P ln(1 + T/P) + λ²/σ² + σ√T + 2λT/n): of order Sm ln T + T^(1/3)",
             against=functions,
         )
 

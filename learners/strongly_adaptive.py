@@ -1,27 +1,26 @@
-from collections.abc import Iterator
 from math import sqrt
 
 import attrs
 import numpy as np
 
-from arena.engine import LiveLearner
 from arena.forms import is_exactly
-from arena.kernels import Array
+from arena.kernels import Array, clip, largest, total
 from arena.losses import Absolute, Pinball, Square
 from arena.needs import GRADIENTS, Need
 from arena.regrets import External
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game, Learner
 
+from ._copies import copies_of
 from ._experts import Move
+from ._theorems import Theorems
 from ._tuning import known
-from ._wrapper import Piece, Sums, check_inner, fresh_copy, unplayed_copy, varied, weights_of
+from ._wrapper import Piece, Sums, Wrapper, varied
 
-SOURCE = "Daniely, Gonen and Shalev-Shwartz, Strongly adaptive online learning (2015); see docs/derivations.md"
 CLIPPING = "clipping a forecast to the range never raises its loss"
 
 
 @attrs.define(slots=False)
-class StronglyAdaptive(Learner):
+class StronglyAdaptive(Wrapper):
     """Bounds the regret on every interval. A copy of `inner` plays each block of rounds [i 2^k, (i + 1) 2^k).
 
     It mixes the copies that are playing. A copy's weight starts at η, and each round multiplies it by 1 + η r/s, where
@@ -30,52 +29,49 @@ class StronglyAdaptive(Learner):
     Tuning: a block of n rounds has η = min(1/2, 1/√n).
     """
 
+    source = "Daniely, Gonen and Shalev-Shwartz, Strongly adaptive online learning (2015); see docs/derivations.md"
     needs = (GRADIENTS, Need("immediate feedback", lambda game: not game.delay))
 
     inner: Learner
 
     def check(self, game: Game) -> None:
-        check_inner(self.inner, game)
+        self.check_inner(game)
         super().check(game)
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
-        self.game, self.rng, self.s, self.rounds = game, rng, known(game.spread), 0
+        self.game, self.s, self.rounds = game, known(game.action_spread), 0
         self.blocks = [varied(game, rounds=2**k, regret=External()) for k in range(game.rounds.bit_length())]
+        self.first, self.copies = self.blocks[0], copies_of(self.inner, self.blocks, rng)
         self.rates = np.minimum(0.5, 2 ** (-np.arange(len(self.blocks)) / 2))
-        self.logs, self.copies = np.zeros(len(self.blocks)), list[LiveLearner]()
+        self.logs, self.loop_turns = np.zeros(len(self.blocks)), self.copies.loop_turns
+        self.outcomes = game.as_moves(np.zeros((len(self.blocks), game.y_size)))  # the same for each copy
         self.begin_blocks()
-
-    @property
-    def first_copy(self) -> Learner:
-        return unplayed_copy(self.inner, self.blocks[0]).player
 
     def begin_blocks(self) -> None:
         self.rounds += 1
-        for k, block in enumerate(self.blocks):
-            if self.rounds % block.rounds == 0:
-                self.copies[k : k + 1], self.logs[k] = [fresh_copy(self.inner, block, self.rng)], np.log(self.rates[k])
-        shares = np.exp(self.logs[: len(self.copies)] - self.logs[: len(self.copies)].max())
-        self.shares = shares / shares.sum()
-        shown = [weights_of(copy) for copy in self.copies]
-        self.weights = None if shown[0] is None else self.shares @ np.array(shown)
+        beginning = (self.rounds & -self.rounds).bit_length()  # a block of 2^k rounds begins at each multiple of 2^k
+        self.copies.start(beginning)
+        self.logs[:beginning] = np.log(self.rates[:beginning])
+        logs = self.logs[: self.rounds.bit_length()]
+        shares = np.exp(logs - largest(logs))
+        self.shares, shown = shares / total(shares), self.copies.weights
+        self.weights = None if shown is None else self.shares @ shown
 
     def predict(self, x: Array) -> Move:
-        self.offers = np.array([copy.predict(x) for copy in self.copies])
-        if self.game.forecasting:
-            self.offers = self.offers.clip(self.game.low, self.game.high)
+        offers = self.copies.predict(x)
+        self.offers = clip(offers, self.game.low, self.game.high) if self.game.forecasting else offers
         mix: Move = self.shares @ self.offers
         return mix
 
     def observe(self, feedback: Feedback) -> None:
-        count = len(self.copies)
-        regrets = feedback.loss - self.game.losses(self.offers, np.array([feedback.y] * count))
-        self.logs[:count] += np.log1p(self.rates[:count] * np.clip(regrets / self.s, -1, 1))
-        for copy in self.copies:
-            copy.update(feedback.x, feedback.y)
+        playing, self.outcomes[:] = slice(len(self.offers)), feedback.y
+        regrets = feedback.loss - self.game.losses(self.offers, self.outcomes[playing])
+        self.logs[playing] += np.log1p(self.rates[playing] * clip(regrets / self.s, -1.0, 1.0))
+        self.copies.update(feedback.x, self.outcomes)
         self.begin_blocks()
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        sums = Sums(self.inner, varied(game, regret=External()), self.blocks[0], 2 * len(self.blocks))
+    def guarantees(self, game: Game) -> Theorems:
+        sums = Sums(self.inner, varied(game, regret=External()), self.first, 2 * len(self.blocks))
         for theorem in (each for each in sums.theorems if sums.is_known(each) and not each.by_chance):
             blocks = {
                 each.rounds: sums.before_play(theorem, [Piece(each, range(each.rounds))], "", "")
@@ -85,12 +81,11 @@ class StronglyAdaptive(Learner):
             hypotheses[CLIPPING] = not game.forecasting or is_exactly(game.loss, Square, Absolute, Pinball)
             C = max(0.0, *(float(each.bound) / sqrt(n) for n, each in blocks.items()))  # type: ignore[arg-type]
             for name, regret, length in (("every interval", "interval", "length"), ("every round", "external", "t")):
-                yield Guarantee(
+                yield self.theorem(
                     f"{theorem.name}, {name}",
                     f"(2 + sqrt(2)) * (C + s*(1 + log(2*t))) * sqrt({length})",
+                    f"(2 + √2)(C + s + s ln 2t) √{length} by round t, if a copy has C √n in n rounds",
                     regret=regret,
-                    statement=f"(2 + √2)(C + s + s ln 2t) √{length} by round t, if a copy has C √n in n rounds",
-                    source=SOURCE,
                     against=blocks[1].against,
                     hypotheses=dict(hypotheses),
                     parameters={"C": C},

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from math import inf, log
 
 import attrs
@@ -10,20 +9,22 @@ from arena.forms import is_exactly
 from arena.kernels import Array
 from arena.losses import LogWealth
 from arena.needs import SIMPLEX, Need
-from arena.rules import Feedback, Game, Guarantee, Learner
+from arena.rules import Feedback, Game
 
-SOURCE = "Cover and Ordentlich, Universal portfolios with side information (1996); see docs/derivations.md"
+from ._theorems import Sourced, Theorems
+
 MAX_WORK = 10**9  # T^d
 
 
 @attrs.define(slots=False)
-class UniversalPortfolio(Learner):
+class UniversalPortfolio(Sourced):
     """Cover's portfolio: the mean of all fixed portfolios, each weighted by the wealth that it has made.
 
     It is exact. The weighted portfolios are a mixture of Dirichlet distributions, one for each way to share the
     rounds so far among the stocks. A game therefore costs T^d steps, and the limit is 10⁹.
     """
 
+    source = "Cover and Ordentlich, Universal portfolios with side information (1996); see docs/derivations.md"
     needs = (SIMPLEX, Need("the log of the wealth as its loss", lambda game: is_exactly(game.loss, LogWealth)))
 
     def start(self, game: Game, rng: np.random.Generator) -> None:
@@ -53,11 +54,10 @@ class UniversalPortfolio(Learner):
             shares = np.array([(np.exp(self.mixture) * mean).sum() for mean in self.means()])
             self.weights = shares / shares.sum()
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
-        yield Guarantee(
+    def guarantees(self, game: Game) -> Theorems:
+        yield self.theorem(
             "every fixed portfolio",
             "(stocks - 1) * log(T + 1)",
-            statement="(d - 1) ln(T + 1), for any prices",
-            source=SOURCE,
+            "(d - 1) ln(T + 1), for any prices",
             against=Simplex(),
         )

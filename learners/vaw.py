@@ -1,5 +1,4 @@
 import math
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -8,18 +7,17 @@ from arena.comparators import Comparator, Family, Free, Ridge
 from arena.comparators.nets.net import must_fit
 from arena.kernels import Array, compiled, dot
 from arena.needs import NUMBERS
-from arena.rules import Feedback, Game, Guarantee, Learner, Transcript
+from arena.rules import Feedback, Game, Transcript
 
 from ._experts import IN_RANGE, Forecasters, Move, experts_of
 from ._needs import ANY_NUMBER, SQUARE_LOSS
+from ._theorems import Sourced, Theorems
 from ._tuning import Tuned, tuned
-
-SOURCE = "Vovk, Competitive on-line statistics (2001); Azoury and Warmuth, Machine Learning 43 (2001)"
 
 
 @compiled
 @attrs.define(slots=False)
-class VAW(Learner):
+class VAW(Sourced):
     """The Vovk-Azoury-Warmuth forecaster: ridge regression, with this round's x already in the matrix.
 
     Forecasts and outcomes are measured from the middle of the range. In `regression` it is linear in x, with no
@@ -28,6 +26,7 @@ class VAW(Learner):
     Tuning: the `strength` is λ = F², where F bounds each feature: B for forecasts, and 1 for x in [0, 1]^d.
     """
 
+    source = "Vovk, Competitive on-line statistics (2001); Azoury and Warmuth, Machine Learning 43 (2001)"
     needs = (NUMBERS, SQUARE_LOSS, ANY_NUMBER)
 
     strength: Tuned = None
@@ -78,21 +77,19 @@ class VAW(Learner):
             known = dot(self.factor[i, i + 1 : d], self.weights[i + 1 :])
             self.weights[i] = (shrinkage * self.factor[i, d] - known) / self.factor[i, i]
 
-    def guarantees(self, game: Game) -> Iterator[Guarantee]:
+    def guarantees(self, game: Game) -> Theorems:
         vectors = Ridge(self.strength, family=self.family)
-        yield Guarantee(
+        yield self.theorem(
             "every vector",
             self.experts.size * game.B**2 * math.log1p(game.rounds * self.F * self.F / self.strength),
-            statement="λ‖u‖² + d B² ln(1 + T F²/λ), for every u",
-            source=SOURCE,
+            "λ‖u‖² + d B² ln(1 + T F²/λ), for every u",
             against=vectors,
             hypotheses={IN_RANGE: self.experts.in_range},
         )
-        yield Guarantee(
+        yield self.theorem(
             "every vector, by the determinant",
             self._by_determinant,
-            statement="λ‖u‖² + B² ln det(I + Σxxᵀ/λ), for every u",
-            source=SOURCE,
+            "λ‖u‖² + B² ln det(I + Σxxᵀ/λ), for every u",
             against=vectors,
         )
 

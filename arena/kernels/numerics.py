@@ -126,11 +126,12 @@ def _soft_minima(rows: Array, head_start: Array, rate: float) -> Array:
 
 @inline
 def project_simplex(point: Array, out: Array) -> None:
-    """Sets out to the nearest point of the simplex."""
+    """Sets out to the nearest point of the simplex. As Python, it also takes a column for each point."""
     shifted = point - largest(point)
-    level = largest((np.cumsum(np.sort(shifted)[::-1]) - 1.0) / np.arange(1, point.size + 1))
+    sums = np.sort(shifted, axis=0)[::-1].cumsum(axis=0)
+    level = largest(((sums - 1.0).T / np.arange(1.0, len(point) + 1)).T)
     above = np.maximum(shifted - level, 0.0)
-    level += (above.sum() - 1.0) / (above > 0).sum()  # a long running sum loses the level's last digits
+    level += (total(above) - 1.0) / total(np.sign(above))  # a long running sum loses the level's last digits
     out[:] = np.maximum(shifted - level, 0.0)
 
 
