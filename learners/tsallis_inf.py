@@ -29,14 +29,15 @@ class TsallisINF(Bandit):
     def observe(self, feedback: Feedback) -> None:
         self.totals[feedback.arm] += (feedback.loss - self.low) / self.s / feedback.prediction[feedback.arm]
         self.round += 1
-        gaps, weights = self.gaps, self.weights
-        gaps[:] = (self.totals - smallest(self.totals)) / sqrt(self.round) + 1  # (L - x)/√t, for an x that is too large
+        # These are (L - x)/√t, at first for an x that is too large.
+        self.gaps[:] = (self.totals - smallest(self.totals)) / sqrt(self.round) + 1
         for _ in range(NEWTON_STEPS):
-            weights[:] = 1 / (gaps * gaps)
-            if (mass := total(weights)) <= 1 + 1e-12:
+            self.weights[:] = 1 / (self.gaps * self.gaps)
+            mass = total(self.weights)
+            if mass <= 1 + 1e-12:
                 break
-            gaps += (mass - 1) / (2 * total(weights / gaps))
-        weights /= total(weights)
+            self.gaps += (mass - 1) / (2 * total(self.weights / self.gaps))
+        self.weights /= mass
 
     def guarantees(self, game: Game) -> Theorems:
         yield self.expected_regret("s * (4*sqrt(arms*T) + 1)", "s (4 √(d T) + 1) in expectation against each arm")

@@ -43,7 +43,7 @@ SWAPS = [
 def mutants(source):
     lines = source.splitlines()
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.FunctionDef) and node.name in ("start", "predict", "observe"):
+        if isinstance(node, ast.FunctionDef) and node.name in ("start", "tune", "predict", "observe"):
             for k in range(node.lineno, node.end_lineno):
                 for new in dict.fromkeys(re.sub(old, new, lines[k], count=1) for old, new in SWAPS):
                     if new != lines[k]:

@@ -54,7 +54,7 @@ def _from_compiled_code(function):
 
 @pytest.fixture(params=[False, True], ids=["as Python", "compiled"])
 def both_ways(request, monkeypatch):
-    for name in ("dot", "smallest", "largest", "softmin", "norm", "power_map", "project_simplex"):
+    for name in ("dot", "smallest", "largest", "softmin", "norm", "power_map", "project_simplex", "draw"):
         if request.param:
             monkeypatch.setattr(kernels, name, _from_compiled_code(getattr(kernels, name)))
     with compiling(always=request.param):
@@ -87,6 +87,11 @@ def test_softmin_at_the_ends_of_its_rates(rate, weights, both_ways):
     out = np.empty(4)
     kernels.softmin(np.array([1e9, 1e9, 1e9 + 1, math.inf]), rate, out)
     assert out == pytest.approx(weights)
+
+
+def test_a_draw_never_falls_where_there_is_no_chance(both_ways):
+    chances = np.array([0.0, 0.25, 0.0, 0.75 - 1e-12, 0.0])
+    assert [kernels.draw(chances, left) for left in (0.0, 0.2, 0.3, 1 - 2**-53)] == [1, 1, 3, 3]
 
 
 @pytest.mark.parametrize("p", [1.0, 2.0, 4.6, math.inf])

@@ -1,13 +1,19 @@
 import copy
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import arena
 from arena.engine import Script
+from arena.learners._copies import Apart, Stack, copies_of
 from arena.learners.bold import Bold
 from arena.learners.doubling import Doubling
+from arena.learners.eg import EG
+from arena.learners.strongly_adaptive import StronglyAdaptive
+from arena.plugins.settings import accepts
+from arena.specs import build
 
 
 class Spy(arena.Learner):
@@ -199,3 +205,40 @@ def test_a_live_learner_hears_outcomes_late_and_out_of_order():
 def test_a_wrong_call_is_named(game, learner, message):
     with pytest.raises(arena.InputError, match=message):
         arena.play(game, learner, "random")
+
+
+COLUMNWISE = ["eg", "ewa", "boa", "eg_decay", "hedge_anytime", "mlpoly", "regret_matching", "osd", "adagrad"]
+
+
+def test_every_columnwise_learner_is_listed():
+    sources = Path(arena.learners.__file__).parent.glob("[a-z]*.py")
+    assert {path.stem for path in sources if "columnwise" in path.read_text(encoding="utf-8")} == set(COLUMNWISE)
+
+
+@pytest.mark.parametrize("name", COLUMNWISE)
+def test_copies_in_columns_play_as_they_do_apart(name):
+    inner, rng, compared = build("learner", name), np.random.default_rng(0), 0
+    for spec in ("experts(d=3, low=1, high=4)", "choice(d=3)", "convex(d=3, loss=square)", "convex(d=3, domain=box)"):
+        games = [arena.game(spec, rounds=rounds) for rounds in (2, 30, 900)]  # as many as d, so no axis is mistaken
+        if not accepts(inner, games[0]):
+            continue
+        stack, apart = copies_of(inner, games, rng), Apart(inner, games, rng)
+        assert type(stack) is Stack
+        for starting in (2, 0, 0, 3, 0, 0, 1, 0, 0):
+            x, y = games[0].context_space.sample(rng, 1)[0], games[0].as_moves(games[0].outcome_space.sample(rng, 3))
+            stack.start(starting), apart.start(starting)
+            np.testing.assert_allclose(stack.predict(x), apart.predict(x), atol=1e-13)
+            stack.update(x, y), apart.update(x, y)
+            np.testing.assert_allclose(stack.weights, apart.weights, atol=1e-13)
+        compared += 1
+    assert compared
+
+
+def test_a_subclass_of_a_columnwise_learner_plays_its_own_rule_in_a_wrapper():
+    class Lazy(EG):
+        def observe(self, feedback):
+            if feedback.loss > 100:  # which would be ambiguous for a row of copies
+                super().observe(feedback)
+
+    played = arena.play("choice(d=4)", StronglyAdaptive(Lazy()), "random", rounds=9).transcript
+    np.testing.assert_allclose(played.predictions, 0.25)
