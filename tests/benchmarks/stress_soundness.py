@@ -1,10 +1,16 @@
 """Searches every registered learner, with other parameters, sizes and ranges too. None may be reported violated.
 
-python tests/benchmarks/stress_soundness.py [GAMES [SEED]]     # 100,000 by default
+python tests/benchmarks/stress_soundness.py 1000000 --shares 2            # in two processes, with one total
+python tests/benchmarks/stress_soundness.py 1000000 --shares 2 --only 0   # the first of those shares alone
+
+Only games that the real learner played count towards GAMES. Traced games and faint ones are counted apart.
 """
 
+import argparse
 import collections
+import concurrent.futures
 import contextlib
+import functools
 import os
 import random
 import sys
@@ -53,8 +59,10 @@ GAMES = (
 )
 ARGUMENTS = {"inner": "eg", "map": f"{os.path.relpath(Path(__file__).with_name('tightness.py'))}:Entropy"}
 VALUES = {float: (0.02, 0.3, 0.9, 1.5, 2.0, 5.0), int: (1, 2, 3), bool: (False, True)}
-SHORT, LONG, QUICK = 100, 1000, 0.45  # games, games, and CPU seconds
-FAINT_GAMES = 50  # with each search
+SHORT, LONG, DEEP = 40, 790, 3500  # games. Only a deep search is long enough to compile and to trace.
+QUICK = 0.2  # the share of the settings, by their cost, that get the whole of a long search
+DEEP_EVERY = 199  # searches
+FAINT_GAMES = 20  # with each search
 WIDTHS = [10.0**k for k in range(-6, 7)]
 
 
@@ -128,51 +136,75 @@ def faint_games(game, learner, rng):
             yield arena.play(rules, learner, Script(x, rules.outcome_space.nearest(y)))
 
 
-def search(game, learner, rounds, seed):
-    """A short search, and a long one too if that was quick. Otherwise slow oracles would take most of the time."""
+def search(game, learner, rounds, seed, costs):
+    """A short search, and a second that is longer if that was quick. Otherwise oracles would take all the time."""
+    run = functools.partial(arena.stress, game, learner, rounds=rounds, registered=False)
     began = time.process_time()
-    short = arena.stress(game, learner, rounds=rounds, examples=SHORT, seed=seed, registered=False)
-    if short.verdict != "holds" or time.process_time() - began > QUICK:
-        return short, short.games
-    long = arena.stress(game, learner, rounds=rounds, examples=LONG, seed=seed + 10**6, registered=False)
-    return long, short.games + long.games
+    yield (short := run(examples=SHORT, seed=seed))
+    costs.append((time.process_time() - began) / short.games)
+    speed = min(np.quantile(costs, QUICK) / costs[-1], 1)
+    examples = int((LONG if seed % DEEP_EVERY else DEEP) * speed**3)
+    if short.verdict == "holds" and examples > SHORT:
+        yield run(examples=examples, seed=seed + 10**6)
 
 
-def main(wanted=100_000, first_seed=0):
-    rng, games, verdicts, faint = random.Random(first_seed), 0, collections.Counter(), collections.Counter()
-    for seed, (game, learner, rounds) in enumerate(searches(rng), first_seed):
-        if games >= wanted:
+def check_the_recheck(worst):
+    """It must agree with the auditor on sound games too."""
+    for audit in worst.audits:
+        if audit.verdict == "holds" and audit.witness:
+            allowed = 1e-6 * max(abs(audit.bound), worst.transcript.game.B**2)
+            assert excess(audit, worst.transcript)[0] <= allowed, (worst.game, worst.learner, audit)
+
+
+def summary(counts):
+    verdicts = {kind: {key[1]: n for key, n in counts.items() if key[0] == kind} for kind in ("searched", "faint")}
+    return (
+        f"{counts['games', 'real']:,} games played and audited, and {counts['games', 'traced']:,} traced, in "
+        f"{counts['time', 'CPU']:,.0f} CPU seconds. Settings: {verdicts['searched']}. Faint games: {verdicts['faint']}."
+    )
+
+
+def share(options, place):
+    """Each share has settings and seeds of its own."""
+    first_seed, counts = options.seed + place * 10**5, collections.Counter()
+    costs = []  # of a game in each setting, in CPU seconds
+    for seed, (game, learner, rounds) in enumerate(searches(random.Random(first_seed)), first_seed + 1):
+        if counts["games", "real"] >= options.games / options.shares:
             break
         try:
-            found, played = search(game, learner, rounds, seed)
+            for found in search(game, learner, rounds, seed, costs):
+                counts.update({("games", "real"): found.games, ("games", "traced"): found.traced_games})
         except arena.CannotPlay as refusal:
             print(f"refused in mid-game: {game} {learner} --rounds {rounds} --seed {seed}", refusal, flush=True)
             continue
-        games, worst = games + played, found.worst
-        verdicts[found.verdict or "failed"] += 1
+        counts["searched", found.verdict or "failed"] += 1
         if found.verdict != "holds" or found.notes:
-            print(
-                f"{found.verdict}: {game} {learner} --rounds {rounds} --seed {found.seed} --examples {found.games}",
-                worst.error,
-                *found.notes,
-                flush=True,
-            )
+            words = f"{game} {learner} --rounds {rounds} --seed {found.seed} --examples {found.games}"
+            print(f"{found.verdict}: {words}", found.worst.error or "", *found.notes, flush=True)
         for result in faint_games(game, learner, np.random.default_rng(seed)):
-            faint[result.verdict or "failed"] += 1
+            counts["faint", result.verdict or "failed"] += 1
             if result.verdict in ("violated", None):
                 print(f"faint: {game} {learner}", result.error, [a for a in result.audits if a.verdict == "violated"])
-        for audit in worst.audits:  # the recheck must agree with the auditor on sound games too
-            if audit.verdict == "holds" and audit.witness:
-                assert excess(audit, worst.transcript)[0] <= 1e-6 * max(abs(audit.bound), worst.transcript.game.B**2), (
-                    game,
-                    learner,
-                    audit,
-                )
-        if games >= wanted or seed % 10 == 0:
-            print(f"{games:,} games in {verdicts.total()} searches: {dict(verdicts)}")
-            print(f"{faint.total():,} faint games: {dict(faint)}", flush=True)
-    return (verdicts + faint)["violated"] > 0
+        check_the_recheck(found.worst)
+        counts["time", "CPU"] = time.process_time()
+        if seed % 100 == 0:
+            print(f"share {place}: {summary(counts)}", flush=True)
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("games", type=int, nargs="?", default=100_000, help="in all the shares")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--shares", type=int, default=1)
+    parser.add_argument("--only", type=int, help="one share, from 0")
+    options = parser.parse_args()
+    places = range(options.shares) if options.only is None else [options.only]
+    with concurrent.futures.ProcessPoolExecutor(len(places)) as pool:
+        total = sum(pool.map(functools.partial(share, options), places), collections.Counter())
+    print(f"Total: {summary(total)}")
+    return total["searched", "violated"] + total["faint", "violated"] > 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main())
