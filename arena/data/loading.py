@@ -112,15 +112,15 @@ def _default_target(table: Table, logged: Column | None) -> Column:
 
 
 def _rounds(table: Table, awake: Mask, label: Column | None) -> Rows:
-    """The rows that take up a round. A date with no forecasts does, and a heading, whose form is another, doesn't."""
+    """The rows that take up a round. One with no forecasts does, unless its label is of another form, as a heading."""
     if not awake.any():
         raise table.refusal(f"No row of {table.source} has a forecast.")
     if not awake.all():
         table.notes.append(f"Skipped {listed(table.unit, table.rows[~awake])}, with no forecasts.")
-        if label:
-            forms = label.texts().str.replace_all(r"[^\W\d]+", "a").str.replace_all(r"\d+", "0")
-            return np.flatnonzero(awake | np.asarray(forms.is_in(forms.filter(awake).implode()) & (forms != "")))
-    return np.flatnonzero(awake)
+    if awake.all() or label is None:
+        return np.arange(len(awake))
+    forms = label.texts().str.replace_all(r"[^\W\d]+", "a").str.replace_all(r"\d+", "0")
+    return np.flatnonzero(awake | np.asarray(forms.is_in(forms.filter(awake).implode()) & (forms != "")))
 
 
 def _scored(table: Table, rows: Rows, y: Column | None, logged: Column | None) -> Mask:

@@ -1,5 +1,6 @@
 """Audits a saved game."""
 
+import contextlib
 import os
 
 import attrs
@@ -7,11 +8,12 @@ import attrs
 from ..auditor import FALSE_ALARM, Auditor
 from ..engine import Match, Script, Stream, enter, guarantees_of, stream
 from ..engine.accounts import played_through
+from ..engine.rehearsal import repeats
 from ..errors import InputError, PlayerError
 from ..kernels.choice import ahead, python_seconds
-from ..rules import Game, Learner, Transcript
+from ..rules import Game, Guarantee, Learner, Transcript
 from ..rules.measure import offered_by
-from ..specs import build
+from ..specs import build, describe
 from . import storage
 from .families import Within, against
 from .logged import Logged
@@ -27,6 +29,8 @@ from .playing import (
     with_their_code,
 )
 from .result import Result
+
+REPEATS = "the learner makes these predictions when it plays these moves again"
 
 
 def audit(
@@ -48,7 +52,7 @@ def audit(
     guarantees need a plugin, name that as `game`, `learner`, `claim`, `lemma`, `measures` or `within`.
     """
     saved = storage.load(file, game)
-    rules, seed = saved.transcript.game, saved.labels["seed"]
+    rules = saved.transcript.game
     try:
         transcript, block = _rescored(saved.transcript)
     except PlayerError as error:
@@ -57,18 +61,7 @@ def audit(
     player = saved.learner if learner is None else build("learner", learner)
     stated = as_guarantee(claim, None, in_expectation, with_probability, lemma, within=within)
     try:
-        guarantees = saved.guarantees
-        who = f"the learner {label(learner or result.learner)}"
-        if stated and player is not None:
-            guarantees = guarantees_of(enter(player, who, rules, stream(seed, Stream.LEARNER)), rules, stated)
-        elif stated:
-            guarantees = [attrs.evolve(stated, parameters=saved.parameters | stated.parameters).of(None, rules)]
-        elif player is not None and (learner is not None or not any(each.claimed for each in guarantees)):
-            started = enter(player, who, rules, stream(seed, Stream.LEARNER))
-            own = played_through(started, guarantees_of(started, rules), transcript)
-            # Version 1 didn't mark a claim that had a name of its own.
-            is_claim = saved.version == len(guarantees) == 1 and guarantees[0].name not in (each.name for each in own)
-            guarantees = guarantees if is_claim and learner is None else own
+        guarantees = _guarantees(saved, transcript, stated, player, learner)
         for family in filter(None, (within, *(each.within for each in guarantees))):
             transcript = attrs.evolve(transcript, adversary=Within.of(family).revived(transcript.adversary))
         owners = rules, transcript.adversary
@@ -85,6 +78,30 @@ def audit(
         return attrs.evolve(result, whole=is_whole)
     except PlayerError as error:
         return result.failed(error)
+
+
+def _guarantees(
+    saved: storage.Saved, moves: Transcript, claim: Guarantee | None, player: Learner | None, named: object
+) -> list[Guarantee]:
+    """The user's claim, or a learner's theorems, or what was saved. A saved claim gives way to a `named` learner."""
+    game, who = moves.game, f"the learner {label(named or saved.labels['learner'])}"
+    if claim and player is None:
+        return [attrs.evolve(claim, parameters=saved.parameters | claim.parameters).of(None, game)]
+    if player is None or (not claim and not named and any(each.claimed for each in saved.guarantees)):
+        return saved.guarantees
+    started = enter(player, who, game, stream(saved.labels["seed"], Stream.LEARNER))
+    theorems = guarantees_of(started, game, claim)
+    if claim:
+        return theorems
+    if saved.learner is None or describe(player) != describe(saved.learner):  # they are only about what it plays
+        with contextlib.suppress(PlayerError):
+            if repeats(started, moves):
+                return theorems
+        return [attrs.evolve(each, hypotheses={**each.hypotheses, REPEATS: False}) for each in theorems]
+    # Version 1 didn't mark a claim that had a name of its own.
+    names = [each.name for each in theorems]
+    is_claim = saved.version == len(saved.guarantees) == 1 and saved.guarantees[0].name not in names
+    return saved.guarantees if is_claim and not named else played_through(started, theorems, moves)
 
 
 def _rescored(transcript: Transcript) -> tuple[Transcript, int]:

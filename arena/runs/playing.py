@@ -189,13 +189,10 @@ class Pairing:
             )
             if not plain.error:
                 if differs or plain.verdict != result.verdict:
-                    warnings.warn(
-                        f"{learner.who.name} plays differently compiled, so it ran as Python",
-                        RuntimeWarning,
-                        stacklevel=2,
-                    )
+                    problem = f"{learner.who.name} plays differently compiled, so it ran as Python"
+                    warnings.warn(problem, RuntimeWarning, stacklevel=2)
                 return plain
-        return attrs.evolve(result, remark=adversary.player.remark(game))
+        return attrs.evolve(result, remark=remark) if (remark := adversary.player.remark(game)) else result
 
 
 def as_seed(seed: Any) -> int:

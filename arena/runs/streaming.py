@@ -4,6 +4,7 @@ import copy
 import json
 import math
 import os
+import struct
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,6 +32,8 @@ FORMAT, VERSION = "regret-arena live learner", 1
 MAX_HISTORY = 2**24  # numbers; past this a stream goes on, but can't be saved
 PREDICT, UPDATE = 0, 1
 
+Names = tuple[str, ...] | None
+
 
 @attrs.define
 class _Record:
@@ -40,7 +43,7 @@ class _Record:
     name: str
     seed: int
     unstated: list[str]  # of d, low and high: those that the stream may settle
-    experts: tuple[str, ...] | None
+    experts: Names
     calls: list[bytes] | None = attrs.Factory(list)  # each is PREDICT or UPDATE, t or 0, x, and the prediction or y
     seen: Any = False  # which experts have been awake in an update
 
@@ -61,7 +64,7 @@ class StreamingLearner(LiveLearner):
         self._record = record
 
     @property
-    def experts(self) -> tuple[str, ...] | None:
+    def experts(self) -> Names:
         """The experts' names, in the order of `weights`, once they are known."""
         return self._record.experts
 
@@ -74,29 +77,29 @@ class StreamingLearner(LiveLearner):
 
     def predict(self, x: Any = ()) -> Any:
         """The prediction for x: numbers in order, or a dict or a pandas Series of them by name."""
-        x = self._accepted(x)
+        numbers, names = self._accepted(x)
         try:
-            prediction = super().predict(x)
+            prediction = super().predict(numbers)
         except InputError:
-            if not self._widens("x", x):
+            if not self._widens("x", numbers):
                 raise
             return self.predict(x)
-        self._note(PREDICT, 0, x, prediction)
+        self._note(PREDICT, 0, numbers, prediction, names)
         return prediction
 
     def update(self, x: Any, y: Any, t: int | None = None) -> None:
         """Learns from one round. Under a delay, that is round t, or else the oldest with this x that still waits."""
-        x, y = self._accepted(x), _numbers(y)
+        (numbers, names), y = self._accepted(x), _numbers(y)
         try:
-            super().update(x, y, t)
+            super().update(numbers, y, t)
         except InputError:
-            if not (self._widens("x", x) or self._widens("y", y)):
+            if not (self._widens("x", numbers) or self._widens("y", y)):
                 raise
             self.update(x, y, t)
             return
-        self._note(UPDATE, t or 0, x, y)
+        self._note(UPDATE, t or 0, numbers, y, names)
         if self.game.sleeping:
-            self._record.seen = self._record.seen | np.isfinite(x)
+            self._record.seen = self._record.seen | np.isfinite(numbers)
 
     def fork(self) -> "StreamingLearner":
         twin = object.__new__(type(self))
@@ -113,31 +116,20 @@ class StreamingLearner(LiveLearner):
         with replacing(path) as draft:
             draft.write_text(json.dumps(saved | {"experts": record.experts, "calls": calls}) + "\n", encoding="utf-8")
 
-    def _accepted(self, x: Any) -> Any:
-        """x as numbers in the experts' order. The first x settles their names, and d unless the game states it."""
-        record, names = self._record, None
-        if isinstance(x, Mapping) or (hasattr(x, "iloc") and x.ndim == 1 and x.index.inferred_type == "string"):
-            given = {str(name): value for name, value in x.items()}
-            if len(given) < len(x):
-                raise InputError("x names an expert twice")
-            if record.experts is None and record.calls != [] and isinstance(x, Mapping):
+    def _accepted(self, x: Any) -> tuple[Any, Names]:
+        """x as numbers in the experts' order, and their names. The first x settles d, unless the game states it."""
+        record, names = self._record, self._record.experts
+        if type(x) is not np.ndarray and _is_by_name(x, names):
+            if names is None and record.calls != [] and isinstance(x, Mapping):
                 raise InputError("earlier rounds gave x without names: give it in order, or start with experts=[...]")
-            names = record.experts or tuple(given)
-            if unknown := next((name for name in given if name not in names), None):
-                advice = "An expert that joins later must be listed in live(..., experts=[...])."
-                raise InputError(f"there is no expert {unknown!r}. {suggestion(unknown, names)} {advice}")
-            if len(given) < len(names) and not self.game.sleeping:
-                absent = next(name for name in names if name not in given)
-                raise InputError(f"x lacks {absent!r}. For experts that may be missing, give the game sleeping=True")
-            x = [given.get(name) for name in names]
+            names = names or tuple(map(str, x.keys()))
+            x = _in_order(x, names, self.game.sleeping)
         x = _numbers(x)
         if record.calls == [] and self.game.x_size and "d" in record.unstated and np.size(x):
             is_waiting = type(self._steps.learner.player) is Learner
             if is_waiting or np.size(x) != self.game.d:
                 self._restart(d=np.size(x))
-        if names and np.size(x) == self.game.x_size:
-            self._record.experts = self._record.experts or names
-        return x
+        return x, names
 
     def _widens(self, what: str, values: Any) -> bool:
         """Widens a range that the user didn't state until it holds the values, if the learner makes no use of it."""
@@ -172,9 +164,11 @@ class StreamingLearner(LiveLearner):
                 self.update(x, last, int(call[1]) or None)
         return change
 
-    def _note(self, kind: int, t: int, x: Any, last: Any) -> None:
+    def _note(self, kind: int, t: int, x: Array, last: Any, names: Names) -> None:
+        """Remembers a call that was accepted."""
+        self._record.experts = names
         if (calls := self._record.calls) is not None:
-            calls.append(np.concatenate(((kind, t), x, last), axis=None, dtype=float, casting="unsafe").tobytes())
+            calls.append(struct.pack("dd", kind, t) + np.float64(x).tobytes() + np.float64(last).tobytes())
             if len(calls) * len(calls[-1]) > 8 * MAX_HISTORY:
                 self._record.calls = None
 
@@ -200,15 +194,37 @@ def _is_of_the_size(refusal: InputError, learner: Learner, name: str, game: Game
     return True
 
 
+def _is_by_name(x: Any, names: Names) -> bool:
+    """The labels of a pandas Series may only number its rows, which shows when none of them is a known name."""
+    if hasattr(x, "iloc") and x.ndim == 1:
+        is_text = x.index.inferred_type == "string"
+        return is_text or (x.index.is_unique if names is None else not set(names).isdisjoint(map(str, x.index)))
+    return isinstance(x, Mapping)
+
+
+def _in_order(x: Any, names: Sequence[str], may_sleep: bool) -> list[Any]:
+    given = {str(name): value for name, value in x.items()}
+    if len(given) < len(x):
+        raise InputError("x names an expert twice")
+    for unknown in (name for name in given if name not in names):
+        advice = "An expert that joins later must be listed in live(..., experts=[...])."
+        raise InputError(f"there is no expert {unknown!r}. {suggestion(unknown, names)} {advice}")
+    for absent in (name for name in names if name not in given and not may_sleep):
+        raise InputError(f"x lacks {absent!r}. For experts that may be missing, give the game sleeping=True")
+    return [given.get(name) for name in names]
+
+
 def _numbers(values: Any) -> Any:
     """An array in which None and pandas' NA are NaN. What is no numbers is left as it is, for the referee to refuse."""
     try:
-        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMaskedArray(values) else np.asarray(values)
+        array = (
+            np.ma.filled(values.astype(float), np.nan) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        )
         if array.dtype == object and not any(isinstance(each, str) for each in array.flat):
             return np.vectorize(lambda each: np.nan if is_missing(str(each)) else each, [float])(array)
     except (TypeError, ValueError):
         return values
-    return array.astype(float) if array.dtype.kind in "biuf" else values
+    return array.astype(float, copy=False) if array.dtype.kind in "biuf" else values
 
 
 def live(

@@ -9,7 +9,9 @@ import numpy as np
 from ..auditor import Audit
 from ..engine import LiveLearner, Stream, stream
 from ..errors import InputError, PlayerError
+from ..kernels import Array
 from ..rules import Game, Learner
+from ..rules.precision import SINGLE, is_single
 from .playing import Pairing, game as build_game
 from .result import Result
 from .sizing import takes
@@ -72,12 +74,18 @@ def _predicts_otherwise(game: Game, learner: Learner, **changes: float) -> bool:
     except InputError:  # its loss allows no other range
         return False
     runs: list[list[object]] = [[], []]
+    weights: list[Array] = []
     for predictions, rules in zip(runs, (game, other), strict=True):
         with contextlib.suppress(InputError, PlayerError):
             live = LiveLearner.start(learner, rules, stream(0, Stream.LEARNER))
             for x, y in zip(contexts, outcomes, strict=True):
                 predictions.append(live.predict(x))
                 live.update(x, y)
+                weights += [] if live.weights is None else [live.weights]
             predictions.append(live.predict(contexts[0]))
     first, second = map(np.array, runs)
-    return first.shape != second.shape or not np.allclose(first, second, rtol=1e-12, atol=1e-9 * game.B)
+    is_rough = any(
+        each.size and is_single(each) for each in (first, np.concatenate([[], *weights]))
+    )  # a learner in float32
+    rounding = SINGLE * TRIAL_ROUNDS * max(other.B, abs(other.middle)) if is_rough else 1e-9 * game.B
+    return first.shape != second.shape or not np.allclose(first, second, rtol=1e-12, atol=rounding)

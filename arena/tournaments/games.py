@@ -5,7 +5,7 @@ import json
 import time
 import traceback
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -19,18 +19,10 @@ from ..runs.chance import foreign_chance
 
 BATCH_SECONDS = 0.5
 CURVE_POINTS = 50
-MAX_MESSAGE = 10_000  # characters of an error or a traceback
+VARIES = "varies"  # a field that is stored with a sample
 
 
-def storable(text: str | None) -> str | None:
-    """Text of a bounded length that SQLite takes. A file's name may not be Unicode."""
-    if text is not None and len(text) > MAX_MESSAGE:
-        text = f"{text[: MAX_MESSAGE // 2]} ... {text[-MAX_MESSAGE // 2 :]}"
-    return text and text.encode(errors="backslashreplace").decode()
-
-
-@attrs.frozen
-class Row:
+class Row(NamedTuple):
     """One game. Its audits, samples, measures and curves are JSON."""
 
     seed: int
@@ -38,8 +30,8 @@ class Row:
     regret: float | None = None
     tightness: float | None = None
     verdict: str | None = None
-    error: str | None = attrs.field(default=None, converter=storable)
-    traceback: str | None = attrs.field(default=None, converter=storable)
+    error: str | None = None
+    traceback: str | None = None
     timeout: float | None = None  # if it failed, a run that allows more seconds than this plays it again
     audits: str = "[]"
     samples: str | None = None
@@ -49,7 +41,7 @@ class Row:
     curves: str | None = None  # of the measures
 
 
-COLUMNS = ", ".join(attrs.fields_dict(Row))
+COLUMNS = ", ".join(Row._fields)
 
 _foreign: dict[str, str | None] = {}  # for each pair that this process has played with a bound by chance
 
@@ -68,7 +60,7 @@ def play(*arguments: Any) -> Iterator[Row | str]:
                 result = pairing.play(seed, curve_points=points, false_alarm=pair.false_alarm)
             if pair.key not in _foreign and any(audit.sample for audit in result.audits):
                 _foreign[pair.key] = foreign_chance(pairing.learner, pairing.play(seed, keep=True, certify=False))
-            row = _row(result, _foreign.get(pair.key))
+            row = _row(result, _foreign.get(pair.key), result.adversary != pair.adversary.label)
         except CannotPlay as refusal:
             yield str(refusal)
             return
@@ -84,12 +76,13 @@ def play(*arguments: Any) -> Iterator[Row | str]:
             return
 
 
-def _row(result: Result, foreign: str | None) -> Row:
+def _row(result: Result, foreign: str | None, varies: bool) -> Row:
+    """The adversary `varies` if each seed draws another instance of its family."""
     if result.error:
         blamed = result.blamed and result.blamed.value
         return Row(result.seed, error=result.error, traceback=result.traceback, blamed=blamed)
     samples = {
-        place: attrs.evolve(audit.sample, foreign=foreign).to_json()
+        place: attrs.evolve(audit.sample, foreign=foreign).to_json() | {VARIES: varies}
         for place, audit in enumerate(result.audits)
         if audit.sample
     }

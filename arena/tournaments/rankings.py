@@ -49,7 +49,7 @@ def figures(pairs: list[PairSummary]) -> dict[str, Any]:
 
 
 def ranking(pairs: list[PairSummary], role: str) -> list[dict[str, Any]]:
-    """Learners by their worst regret and then their mean; adversaries by the most tightness, or else regret, forced.
+    """Learners by their worst regret and then their mean; adversaries by the violations, tightness or regret forced.
 
     A player that failed in some games comes after those that didn't, since its figures leave those games out.
     """
@@ -63,6 +63,8 @@ def ranking(pairs: list[PairSummary], role: str) -> list[dict[str, Any]]:
         row = {"game": own[0].game, "rounds": own[0].rounds, "rank": None, role: name, **figures(own)}
         row["worst_against"] = getattr(hardest, other) if hardest.regrets else None
         scores = [math.inf if row[each] is None else sign * row[each] for each in measures]
+        if role == "adversary":  # a test over the seeds may refute a bound that has no tightness
+            scores.insert(0, not row["violated"])
         ranked.append(((row["worst_regret"] is None, any(role in pair.blamed for pair in own), *scores), row))
     ranked.sort(key=lambda item: item[0])
     places: dict[tuple[float, ...], int] = {}

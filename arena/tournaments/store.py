@@ -11,12 +11,11 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import attrs
 import filelock
 
 from ..errors import InputError
 from ..workers.digests import Sources
-from .games import COLUMNS, Row, storable
+from .games import COLUMNS, Row
 from .plan import Pair
 from .scenario import Scenario
 
@@ -25,6 +24,7 @@ VERSION = 3
 APPLICATION_ID = int.from_bytes(b"RGRT")
 COMMIT_SECONDS = 0.5  # a commit waits for the disk, so games are stored in groups
 BUSY_SECONDS = 60  # seconds to wait for another program that has the file open
+MAX_MESSAGE = 10_000  # characters of an error or a traceback
 
 _NAME_THE_FOLDER = "name the folder that holds a tournament's results, which is its --out or else results/NAME"
 _BLAMED_IN_1 = """CASE
@@ -44,10 +44,6 @@ CREATE TABLE games (
     audits TEXT NOT NULL, samples TEXT, curve TEXT,
     PRIMARY KEY (pair, seed)
 );
-CREATE VIEW results AS
-    SELECT game, learner, adversary, rounds, seed, loss, regret, tightness, verdict, error, audits
-    FROM pairs JOIN games ON pair = id JOIN seeds USING (seed)
-    WHERE position IS NOT NULL AND skipped IS NULL ORDER BY position, seed;
 PRAGMA application_id = {APPLICATION_ID};
 """
 _VERSION_2 = f"""
@@ -58,7 +54,7 @@ UPDATE games SET blamed = {_BLAMED_IN_1} WHERE error IS NOT NULL;
 _VERSION_3 = """
 ALTER TABLE games ADD COLUMN measures TEXT;
 ALTER TABLE games ADD COLUMN curves TEXT;
-DROP VIEW results;
+DROP VIEW IF EXISTS results;
 CREATE VIEW results AS
     SELECT game, learner, adversary, rounds, seed, loss, regret, tightness, verdict, error, audits, measures
     FROM pairs JOIN games ON pair = id JOIN seeds USING (seed)
@@ -66,6 +62,13 @@ CREATE VIEW results AS
 """
 _ADDED = (f"{_BLAMED_IN_1} AS blamed", "NULL AS measures, NULL AS curves")  # to the games, in each later version
 _MIGRATIONS = (_VERSION_1, _VERSION_2, _VERSION_3)  # each from the version before
+
+
+def _storable(text: str | None) -> str | None:
+    """Text of a bounded length that SQLite takes. A file's name may not be Unicode."""
+    if text is not None and len(text) > MAX_MESSAGE:
+        text = f"{text[: MAX_MESSAGE // 2]} ... {text[-MAX_MESSAGE // 2 :]}"
+    return text and text.encode(errors="backslashreplace").decode()
 
 
 def _version(db: sqlite3.Connection, path: Path) -> int:
@@ -86,10 +89,8 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     if not os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
         raise InputError(f"there is no {path}: {_NAME_THE_FOLDER}")
     try:
-        uri = re.sub(
-            "^file://(?!/)", "file:////", path.absolute().as_uri()
-        )  # SQLite wants a share's server in the path
-        address = f"{uri}?mode=rw"  # which creates no file, but can recover from a crash
+        # SQLite wants a share's server in the path. This mode creates no file, but can recover from a crash.
+        address = re.sub("^file://(?!/)", "file:////", path.absolute().as_uri()) + "?mode=rw"
         with contextlib.closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as db:
             if not (version := _version(db, path)) or not db.execute("SELECT 1 FROM tournament").fetchone():
                 raise InputError(f"{path} holds no tournament yet")
@@ -179,7 +180,7 @@ class Store:
         """Makes these the current pairs and seeds. Other results stay, in case they are wanted again."""
         with self.db as db:
             db.execute("DELETE FROM tournament")
-            db.execute("INSERT INTO tournament VALUES (?, ?)", [storable(scenario.name), false_alarm])
+            db.execute("INSERT INTO tournament VALUES (?, ?)", [_storable(scenario.name), false_alarm])
             db.execute("DELETE FROM seeds")
             db.executemany("INSERT INTO seeds VALUES (?)", zip(scenario.seeds))
             db.execute("UPDATE pairs SET position = NULL")
@@ -187,16 +188,16 @@ class Store:
                 claim = pair.learner.claim.label if pair.learner.claim else None
                 db.execute(
                     "INSERT OR IGNORE INTO pairs (key, rounds, game, learner, adversary, claim) VALUES (?,?,?,?,?,?)",
-                    [pair.key, pair.rounds, *map(storable, (*pair.labels, claim))],
+                    [pair.key, pair.rounds, *map(_storable, (*pair.labels, claim))],
                 )
-                command = storable(pair.command(scenario.folder))
+                command = _storable(pair.command(scenario.folder))
                 db.execute("UPDATE pairs SET position = ?, command = ? WHERE key = ?", [position, command, pair.key])
             db.execute("UPDATE pairs SET skipped = NULL WHERE ? AND position IS NOT NULL", [retry])
 
     def add(self, pair: Pair, rows: Iterable[Row]) -> None:
         (number,) = self.db.execute("SELECT id FROM pairs WHERE key = ?", [pair.key]).fetchone()
-        marks = ", ?" * len(attrs.fields(Row))
-        self.db.executemany(f"INSERT OR REPLACE INTO games VALUES ({number:d}{marks})", map(attrs.astuple, rows))
+        safe = (r._replace(error=_storable(r.error), traceback=_storable(r.traceback)) if r.error else r for r in rows)
+        self.db.executemany(f"INSERT OR REPLACE INTO games VALUES ({number:d}{', ?' * len(Row._fields)})", safe)
 
     def skip(self, pair: Pair, reason: str) -> None:
-        self.db.execute("UPDATE pairs SET skipped = ? WHERE key = ?", [storable(reason), pair.key])
+        self.db.execute("UPDATE pairs SET skipped = ? WHERE key = ?", [_storable(reason), pair.key])

@@ -15,11 +15,12 @@ import numpy as np
 
 from ..auditor import Pooled, Sample, judge_expectation, worst
 from ..kernels import Array
-from .games import COLUMNS, Row
+from .games import COLUMNS, VARIES, Row
 from .plan import CURVE_SEEDS
 from .store import reading
 
 CHUNK = 1000  # rows read at once
+EACH_INSTANCE = "each seed drew another instance of the family, and one may break the bound though their mean keeps it"
 
 StoredAudit = dict[str, Any]  # as JSON, with the fields that its release had
 Key = tuple[str, int]  # a guarantee's name, and how many before it in the game have that name too
@@ -165,10 +166,13 @@ class Stored:
         tests = []
         for pair in self.pairs:
             if row := next(self._rows(db, pair, "AND samples IS NOT NULL"), None):
-                tests += [(pair, place, json.loads(row.audits)[int(place)]) for place in json.loads(row.samples or "")]
-        for pair, place, audit in tests:
-            samples = (_samples(row).get(int(place)) for row in self._rows(db, pair))
-            pair.pooled[int(place)] = judge_expectation(audit["name"], samples, self.false_alarm / (2 * len(tests)))
+                tests += [(pair, row, int(place), first) for place, first in json.loads(row.samples or "").items()]
+        for pair, first_row, place, first in tests:
+            samples = (_samples(row).get(place) for row in self._rows(db, pair))
+            name, share = json.loads(first_row.audits)[place]["name"], self.false_alarm / (2 * len(tests))
+            test = pair.pooled[place] = judge_expectation(name, samples, share)
+            if first.get(VARIES) and test.verdict == "holds" and not test.vacuous:
+                pair.pooled[place] = attrs.evolve(test, verdict="inconclusive", reason=EACH_INSTANCE)
 
     def _summarise(self, db: sqlite3.Connection, pair: PairSummary) -> None:
         tightness, excess = array.array("d"), -math.inf
@@ -181,8 +185,10 @@ class Stored:
             if row.regret is not None:
                 pair.seeds.append(row.seed)
                 pair.regrets.append(row.regret)
-            for name, value in json.loads(row.measures or "{}").items():
+            for name, value in json.loads(row.measures).items() if row.measures else ():
                 pair.measures.setdefault(name, array.array("d")).append(math.nan if value is None else value)
+            if row.tightness is None and row.verdict == "violated":  # the bound was 0 or less, or the regret infinite
+                row = row._replace(tightness=math.inf)
             if row.tightness is not None:
                 tightness.append(row.tightness)
             if row.curve and row.regret is not None and (last := json.loads(row.curve)[1][-1]) is not None:
@@ -205,13 +211,14 @@ def _excess(audit: StoredAudit) -> float:
 
 
 def _samples(row: Row) -> dict[int, Sample]:
-    return {int(place): Sample(**fields) for place, fields in json.loads(row.samples or "{}").items()}
+    stored = json.loads(row.samples or "{}")
+    return {int(place): Sample(**{k: v for k, v in stored[place].items() if k != VARIES}) for place in stored}
 
 
 def _audits(pair: PairSummary, row: Row) -> list[StoredAudit]:
     """One game can't decide a bound by chance, so the test over all the pair's seeds has the last word."""
     audits: list[StoredAudit] = json.loads(row.audits)
-    for place, sample in _samples(row).items():
+    for place, sample in _samples(row).items() if row.samples else ():
         if place in pair.pooled:
             audits[place] = _in_the_light_of(pair.pooled[place], audits[place], sample)
     return audits

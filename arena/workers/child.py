@@ -16,16 +16,16 @@ import traceback
 from collections.abc import Iterable
 from importlib.util import cache_from_source
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from ..errors import InputError, PlayerError
 from ..files import inputs, recording
 from ..kernels.jit import compiler, on_compile
-from ..owners import loaded_modules
+from ..owners import loaded_modules, module_of
 from ..specs import PluginError
-from .digests import imported, opened
+from .digests import imported, is_plugins, opened, source_digest
 from .entries import Entry
 from .tasks import Failure, Task, decode, receive, send
 
@@ -83,6 +83,19 @@ def _fork(requests: Iterable[bytes], reports: IO[bytes]) -> int:
             os.killpg(pid, signal.SIGKILL)  # with whatever a plugin started
 
 
+def _watch_the_environment(variables: set[str]) -> None:
+    """Adds each variable that a plugin's code looks up. No audit hook tells of these."""
+    look_up = os._Environ.__getitem__
+
+    def noted(environment: Any, name: Any) -> Any:
+        callers = (module_of(frame) for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        if is_plugins(next((each for each in callers if each not in ("os", "collections.abc")), "os")):
+            variables.add("$" + os.fsdecode(name.upper() if sys.platform == "win32" else name))
+        return look_up(environment, name)
+
+    os._Environ.__getitem__ = noted  # type: ignore[assignment]
+
+
 class _TaskRunner:
     """Reports each step at once, so that when a plugin hangs or crashes, the parent knows what was being done."""
 
@@ -91,6 +104,8 @@ class _TaskRunner:
         self.built: dict[Entry, object] = {}
         self.known, self.covered = set(sys.modules), set[str]()  # the modules and the files that need no report
         self.deadline, self.depth, self.left = 0.0, 0, 0.0
+        self.variables: set[str] = set()
+        _watch_the_environment(self.variables)
         on_compile(self.stop_the_clock)
 
     def stop_the_clock(self, compiling: bool) -> None:
@@ -117,6 +132,9 @@ class _TaskRunner:
             self.covered |= paths
             modules = {file for _, file, _ in loaded_modules()}
             send(self.reports, ("sources", opened(paths - modules)))
+        if variables := self.variables - self.covered:
+            self.covered |= variables
+            send(self.reports, ("sources", {name: (name, source_digest(name)) for name in variables}))
         send(self.reports, (kind, value))
         self.allow(seconds)
 

@@ -14,8 +14,6 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import attrs
-
 from ..errors import InputError
 from .bundle import Bundle, portable
 from .digests import LIBRARIES, framework_digest, library_versions
@@ -119,17 +117,16 @@ def _run(run: str, framework: str, versions: dict[str, str], bundle: Bundle, pac
     workers, root = _runs[run]
     reply = workers.run(bundle.moved(task, root))
     sources = {name: source for name, source in reply.sources.items() if not name.startswith(str(root))}
-    return portable(Reply(task, _without(root, reply.values), _without(root, reply.failure), sources))
+    values = [_without(root, value) for value in reply.values]
+    return portable(Reply(task, values, _without(root, reply.failure), sources))
 
 
 def _without(root: Path, value: Any) -> Any:
     """Takes the root out of messages, so that they don't depend on where a game was played."""
     if isinstance(value, str):
         return value.replace(str(root), "")
-    if isinstance(value, list):
-        return [_without(root, item) for item in value]
-    if attrs.has(type(value)) and getattr(value, "error", None):
-        return attrs.evolve(value, error=_without(root, value.error), traceback=_without(root, value.traceback))
+    if isinstance(value, tuple) and hasattr(value, "_make"):  # a failure, or a game's row
+        return value._make(_without(root, field) for field in value)
     return value
 
 

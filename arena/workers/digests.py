@@ -19,10 +19,12 @@ from ..rules.state import names_in
 from ..specs.failures import FILE_MODULE_PREFIX
 from ..specs.sources import is_file, read
 
-Sources = dict[str, tuple[str, str]]  # a path and a digest, by the name of a module or the path of any other file
+# A path and a digest, by the name of a module or the path of any other file. An environment variable's path is $NAME.
+Sources = dict[str, tuple[str, str]]
 
 # A game's figures rest on these.
 LIBRARIES = ("numpy", "scipy", "numba", "llvmlite", "clarabel", "mpmath", "simpy")
+_ENVIRONMENT = dict(os.environ)  # before any plugin sets a variable
 _NOT_PLAYING = ("cli", "reports", "plugins", "search", "proofs", "scenarios")
 _BOOKKEEPING = {"_abc_impl", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "__attrs_props__"}
 _BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__"}  # since Python 3.14; they reach the line numbers
@@ -34,6 +36,10 @@ def digest(*parts: object) -> str:
 
 def files_digest(paths: Iterable[Path]) -> str:
     return digest(*(hashlib.sha256(read(path)).hexdigest() for path in paths))
+
+
+def source_digest(path: str) -> str:
+    return digest(_ENVIRONMENT.get(path[1:])) if path.startswith("$") else files_digest([Path(path)])
 
 
 @functools.cache
@@ -49,13 +55,17 @@ def library_versions() -> list[str]:
     return [sys.version.split()[0], *map(metadata.version, LIBRARIES)]
 
 
+def is_plugins(module: str) -> bool:
+    """Whether a plugin brought this module, which is neither ours, Python's nor one of the `LIBRARIES`."""
+    return (package := module.partition(".")[0]) not in ("arena", *LIBRARIES) and package not in sys.stdlib_module_names
+
+
 def imported(names: set[str]) -> Sources:
-    """These loaded modules, less those that other digests cover: ours, Python's, `LIBRARIES` and plugin files."""
-    covered = {"arena", *LIBRARIES, *sys.stdlib_module_names}
+    """These loaded modules, less those that other digests cover, as an entry's does its own file."""
     return {
-        name: (os.path.realpath(file), files_digest([Path(file)]))
+        name: (os.path.realpath(file), source_digest(file))
         for name, file, _ in loaded_modules()
-        if name in names and name.partition(".")[0] not in covered and not name.startswith(FILE_MODULE_PREFIX)
+        if name in names and is_plugins(name) and not name.startswith(FILE_MODULE_PREFIX)
     }
 
 

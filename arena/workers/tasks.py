@@ -3,7 +3,7 @@
 import base64
 import pickle
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import attrs
 import cloudpickle
@@ -29,8 +29,7 @@ class Task:
         return plugins_digest(self.entries)
 
 
-@attrs.frozen
-class Failure:
+class Failure(NamedTuple):
     """Why a task stopped early."""
 
     error: str

@@ -73,9 +73,11 @@ def test_each_row_uses_the_outcomes_that_are_due(replay, rows, delay, block, hea
     assert record["forecast_rows"] == [f"line {k}" for k, row in enumerate(rows, 2) if row == "w"]
 
 
-def test_a_row_without_forecasts_keeps_its_place_in_a_block(replay):
-    rows = [RIGHT, ",,10", RIGHT, RIGHT, RIGHT]
-    replay(["t,a,b,y", *(f"{t},{row}" for t, row in enumerate(rows))], f"{EWA} --block 2 --save out.csv")
+@pytest.mark.parametrize("is_dated", [True, False])
+def test_a_row_without_forecasts_keeps_its_place_in_a_block(replay, is_dated):
+    lines = ["a,b,y", RIGHT, ",,10", RIGHT, RIGHT, RIGHT]
+    dated = [f"{t},{line}" for t, line in zip("t01234", lines, strict=True)]
+    replay(dated if is_dated else lines, f"{EWA} --block 2 --save out.csv")
     assert saved() == pytest.approx([AFTER[n] for n in (0, 1, 1, 3)])
 
 
@@ -158,6 +160,13 @@ def test_tuning_by_the_data_is_reported(game, learner, tuned_by):
     notes = arena.replay(game, {"a": [1, 5, 2], "b": [3, 4, 9], "y": [2, 3, 4]}, learners=learner).notes
     found = [note for note in notes if "is tuned by" in note]
     assert [tuned_by in note for note in found] == [True] * bool(tuned_by)
+
+
+def test_rounding_in_single_precision_is_no_tuning():
+    pytest.importorskip("optax")
+    x = np.random.default_rng(0).random((30, 3))
+    notes = arena.replay("experts", x, target=0.9 * x[:, 0], learners="optax(sgd, learning_rate=0.1)").notes
+    assert [note for note in notes if "is tuned by" in note] == []
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -127,3 +127,18 @@ def test_a_prior_may_have_the_size_that_the_first_round_settles(learner, tmp_pat
         with pytest.raises(arena.InputError, match="prior must be 10"):
             live.predict(np.ones(10))
         assert live.predict([1, 2, 3]) == pytest.approx(14 / 6)
+
+
+@pytest.mark.parametrize("experts", [[101, 102], None])
+def test_numbers_may_be_names(experts):
+    live = arena.live("experts(low=0, high=20)", "ftl", experts=experts)
+    live.update(pd.Series({101: 1.0, 102: 5.0}), 1)
+    assert live.predict(pd.Series({102: 5.0, 101: 1.0})) == 1
+    assert live.predict(pd.Series([2.0, 6.0], index=[7, 8])) == 2  # these labels only number the rows of a frame
+
+
+def test_a_refused_round_settles_no_names():
+    live = arena.live("experts(low=0, high=20)", "ewa")
+    with pytest.raises(InputError, match="outside"):
+        live.predict({"a": 1, "b": 50})
+    assert (live.experts, live.predict({"c": 1, "d": 3}), live.experts) == (None, 2, ("c", "d"))

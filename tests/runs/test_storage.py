@@ -157,3 +157,9 @@ def test_a_file_is_what_its_suffix_says(tmp_path):
     played.save(tmp_path / "game.xlsx")
     rows = list(pytest.importorskip("openpyxl").load_workbook(tmp_path / "game.xlsx").active.values)
     assert (rows[0], [row[2] for row in rows[1:]]) == (("x1", "x2", "y"), pytest.approx(played.transcript.y))
+
+
+@pytest.mark.parametrize(("named", "verdict"), [("ewa", "not_applicable"), ("ewa(eta=1, prior=[1, 1])", "holds")])
+def test_a_theorem_is_only_about_the_moves_that_its_learner_makes(tmp_path, named, verdict):
+    arena.play("choice(d=2)", "ewa(eta=1)", "contrarian", rounds=20).save(tmp_path / "game.npz")
+    assert arena.audit(tmp_path / "game.npz", learner=named).verdict == verdict

@@ -16,7 +16,7 @@ ENTRIES = {  # each one's imports, and how it finds its outcome
     "late_import": (ELSEWHERE, IN_SEED_TWO, "import late; return late.Y"),
     "shadowed": (ELSEWHERE + "import moved", IN_SEED_TWO, "return moved.Y"),
     "data_file": ("", "return float(pathlib.Path(os.environ['ELSEWHERE'], 'y.txt').read_text())"),
-    "environment": ("", "return float(os.environ['Y'])"),
+    "environment": ("", IN_SEED_TWO, "return float(os.getenv('Y'))"),
     "failed_before": (ELSEWHERE + "import buggy", "return 0.25 / buggy.Y"),
     "untouched": (ELSEWHERE + "import steady", "return steady.Y"),
     "missing_for_now": (ELSEWHERE + "import absent", "return absent.Y"),

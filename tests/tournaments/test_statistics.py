@@ -98,3 +98,21 @@ def test_a_bound_in_expectation_is_decided_once_there_are_enough_seeds(tmp_path,
     (audit,) = run_arena("report out --json").records[0]["audits"]
     assert audit["regret"][0] == pytest.approx(LOSS * 4) and audit["reason"] == "the mean over 200 games"
     assert 3 * audit["false_alarm"] == pytest.approx(0.5e-9, rel=1e-12, abs=0)
+
+
+def test_breaking_a_bound_of_zero_ranks_first():
+    """Even weights lose 4 in 8 rounds. The best expert loses 4 if they take turns, and 0 if one is always right."""
+
+    class Steady(arena.Adversary):
+        def outcome(self, view):
+            return [0, 1]
+
+    class Turns(arena.Adversary):
+        def outcome(self, view):
+            return [view.t % 2, 1 - view.t % 2]
+
+    scenario = {"game": "choice(d=2)", "rounds": 8, "learners": "eg(eta=1e-9)", "claim": "loss <= 2*best"}
+    games = arena.tournament(scenario | {"adversaries": [Turns, Steady]}, workers=1)
+    first, second = games.adversaries
+    assert (first["violated"], first["worst_tightness"], second["violated"]) == (1, math.inf, 0)
+    assert "main bound is inf" in str(games)

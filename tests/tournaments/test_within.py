@@ -1,8 +1,11 @@
 """A scenario's claim may be for a family of adversaries."""
 
+import attrs
+import numpy as np
 import pytest
 
 import arena
+from arena.spaces import Box
 
 FAMILY = """
 import attrs, arena
@@ -34,3 +37,19 @@ def test_the_family_plays_if_no_adversary_is_named(tmp_path):
     assert [game["verdict"] for game in games] == ["violated"] * 3
     with pytest.raises(arena.InputError, match="give the claim too"):
         arena.tournament(scenario, out=tmp_path)
+
+
+def test_a_mean_over_instances_does_not_show_a_claim_for_each(tmp_path):
+    """Even weights lose 2 more than the good arm in every instance, but nothing more than a fixed arm on average."""
+
+    @attrs.define
+    class OneGood(arena.Adversary):
+        score: np.ndarray = attrs.field(default=None, metadata={"space": lambda game: Box(game.d, 0, 1)})
+
+        def outcome(self, view):
+            return 1.0 * (self.score > self.score.min())
+
+    scenario = {"game": "choice(d=2)", "rounds": 4, "seeds": 400, "learners": "eg(eta=1e-9)", "within": OneGood}
+    games = arena.tournament(scenario | {"claim": "1.5", "in_expectation": True}, workers=1)
+    assert games.verdicts == {"inconclusive": 400}
+    assert "another instance" in next(iter(games))["audits"][0]["reason"]
