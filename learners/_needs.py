@@ -4,17 +4,17 @@ import math
 
 from arena.comparators import Box, Holder, Lipschitz, Simplex
 from arena.errors import CannotPlay
-from arena.feedback import Graph, Hearing
 from arena.forms import is_exactly
 from arena.losses import Square
 from arena.needs import Need, plays_on
 from arena.rules import Game
+from arena.rules.assumptions import tells_the_loss
 
 SQUARE_LOSS = Need("the square loss", lambda game: is_exactly(game.loss, Square))
 BOX = Need("a box as its domain", lambda game: plays_on(game, Box))
 BOUNDED_DOMAIN = Need("a bounded domain", lambda game: math.isfinite(game.domain.extent()[0]))
 DRAWS = Need("a game that draws an arm from its weights", lambda game: game.draws and plays_on(game, Simplex))
-OWN_LOSS = Need("to hear the loss of what it plays", lambda game: _tells_the_loss(game))
+OWN_LOSS = Need("to hear the loss of what it plays", tells_the_loss)
 INTERVAL = Need(
     "an interval as its domain, as in convex(d=1, domain=box(0, 1))",
     lambda game: game.dimension == 1 and plays_on(game, Box),
@@ -22,12 +22,6 @@ INTERVAL = Need(
 # A game of forecasting may confine the predictions. Some learners stay in the outcomes' range, and some leave it.
 ANY_OUTCOME = Need("to be free to predict any outcome", lambda game: _may_predict(game, anything=False))
 ANY_NUMBER = Need("to be free to predict any number", lambda game: _may_predict(game, anything=True))
-
-
-def _tells_the_loss(game: Game) -> bool:
-    if isinstance(game.feedback, Graph):
-        return all(row[arm] for arm, row in enumerate(game.feedback.edges))
-    return game.draws or type(game.feedback).tell is not Hearing.tell  # which reads the loss off the arm drawn
 
 
 def _may_predict(game: Game, anything: bool) -> bool:

@@ -1,7 +1,7 @@
 """Audits one game against a list of guarantees. It works from the moves, never from a learner's own account."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
@@ -11,18 +11,24 @@ from ..kernels import Array
 from ..rules import Game, Guarantee, Transcript
 from ..rules.measure import NO_MEASURES, Measures
 from .assumptions import tested, wants_transcript
+from .by_chance import with_a_sample
+from .by_lemma import LemmaCheck
+from .by_member import ComparatorsCheck
+from .by_notion import NotionCheck, largest_regret
+from .by_oracle import OracleCheck
 from .by_sides import SidesCheck
-from .by_totals import TotalsCheck
-from .claims import Check, Claim, Figure
-from .guarantees import reads_the_play, unmet
+from .by_totals import ExpertsCheck, TotalsCheck
+from .checks import LAST, Check
+from .claims import Claim, Kind, claim_of
+from .guarantees import reads_the_play, unmet, unmet_on
 from .hindsight import Hindsight
 from .ledger import Ledger, shift_for
 from .measured import Measured
-from .measures import EXTERNAL, check_for, gives_the_regret, regret_in
 from .verdicts import Audit, gate
 
 FALSE_ALARM = 1e-9
 CLAIM = "claim"  # the name of a guarantee that the user states
+_NO_BOUND = Guarantee("regret", math.inf, claimed=True)
 
 
 @attrs.frozen(eq=False)
@@ -46,6 +52,33 @@ class Findings:
     curve: Curve | None
     measures: dict[str, float] = attrs.Factory(dict)  # each one that needs no comparator, at the end
     curves: dict[str, Curve] = attrs.Factory(dict)  # of the running ones, and of each claim's left side with its right
+
+
+class BareRegret(Check):
+    """The game's regret, if no claim's check gives it."""
+
+    def look(self) -> None:
+        ledger, claim = self.ledger, self.claim
+        rows = LAST if self.curve_rounds is None else np.append(self.curve_rows(), -1)
+        if not isinstance(ledger, Hindsight):
+            regrets = ledger.loss[rows] - ledger.least(self.against, claim.tangents, rows)
+        elif claim.is_external:
+            regrets = (ledger.loss - ledger.best(self.against, ledger.played).member.losses.cumsum())[rows]
+        else:
+            regrets = largest_regret(self, ledger)[rows]
+        self.value = float(regrets[-1])
+        if self.curve_rounds is not None:
+            self.plot(self.curve_rows(), regrets[:-1])
+
+
+def _check_for(claim: Claim) -> type[Check]:
+    if claim.guarantee is _NO_BOUND:
+        return BareRegret
+    if not claim.is_external:
+        return {Kind.NOTION: NotionCheck, Kind.SIDES: SidesCheck, Kind.STEP: LemmaCheck}[claim.kind]
+    if claim.by_totals:
+        return ExpertsCheck if claim.bound.in_u and claim.against.is_listed else TotalsCheck
+    return ComparatorsCheck if claim.bound.in_u else OracleCheck
 
 
 def nearest(guarantee: Guarantee, transcript: Transcript) -> Audit:
@@ -73,104 +106,106 @@ class Auditor:
         if not 0 < false_alarm < 1:
             raise InputError(f"the false-alarm rate must lie between 0 and 1, not {false_alarm}")
         self.game, self.guarantees, self.false_alarm = game, guarantees, false_alarm
-        self.checks = {each: check_for(each, game, certify) for each in guarantees if not unmet(each, game)}
+        self.curve_points, self.certify = curve_points, certify
+        self.failed = {each: unmet(each, game) for each in guarantees}
+        self.claims = {each: claim_of(each, game) for each, failed in self.failed.items() if not failed}
         self.measures = [Measured(name, function, {}) for name, function in measures.items()]
-        for stated in self.checks if certify else ():
+        for stated in self.claims if certify else ():
             self.measures += [Measured(name, each, stated.parameters) for name, each in stated.measures.items()]
-        headline = next(iter(self.checks.values()), None)
+
+        claims = list(self.claims.values())
+        self.headline = headline = claims[0] if claims else None
         self.drawn = self._as_drawn(headline) if game.draws and headline else None
-        shared = (check for check in self.checks.values() if gives_the_regret(check.claim))
-        self.regret: Figure = next(shared, None) or regret_in(game, certify)
+        self.regret = next((claim for claim in claims if claim.gives_the_regret), None) or Claim(_NO_BOUND, game)
         # A quick audit spares the oracle, and the headline's figure stands in for the regret.
-        if headline and not certify and self.regret.needs_transcript and not isinstance(self.regret, Check):
+        if headline and not (certify or self.regret.is_streamed or self.regret in claims):
             self.regret = headline
-        has_a_curve = headline and headline.claim.measure.has_a_curve and not headline.claim.varies_with_u
+        has_a_curve = headline and headline.is_on_the_regret and not headline.varies_with_u
         self.plotted = headline if headline and has_a_curve else self.regret
-        if curve_points:
-            self.plotted.curve_rounds = np.unique(np.linspace(game.rounds, 1, curve_points).round().astype(int))
-        self._all = list(dict.fromkeys([*self.checks.values(), self.regret, *filter(None, [self.drawn])]))
-        self.ledger = Ledger(game, shift_for(game, [check.against for check in self._all]))
 
-    def _as_drawn(self, headline: Check) -> TotalsCheck | None:
+        followed = dict.fromkeys(filter(None, [*claims, self.regret, self.drawn]))
+        self.ledger = Ledger(game, shift_for(game, [claim.against for claim in followed]))
+        self.checks = {claim: self._check(claim, self.ledger) for claim in followed if claim.is_streamed}
+        # Whether anything may read the transcript's weights.
+        self.runs_functions = game.regret.needs_weights or bool(self.measures) or any(map(reads_the_play, self.claims))
+        is_tested = certify and any(map(wants_transcript, claims))
+        self.needs_transcript = len(self.checks) < len(followed) or self.runs_functions or is_tested
+
+    def _as_drawn(self, headline: Claim) -> Claim | None:
         """The drawn loss exceeds its mean by more than the margin with probability at most δ (Azuma-Hoeffding)."""
-        theorem, known = headline.guarantee, headline.claim.known
-        if known is None or theorem.name == CLAIM or type(headline) is not TotalsCheck:
+        theorem = headline.guarantee
+        if headline.known is None or theorem.name == CLAIM or not headline.is_streamed:
             return None
-        margin = self.game.spread * math.sqrt(self.game.rounds * math.log(1 / self.false_alarm) / 2)
+        margin = self.game.action_spread * math.sqrt(self.game.rounds * math.log(1 / self.false_alarm) / 2)
         statement = "the same for the experts drawn, plus (high - low) √(T ln(1/δ)/2), with probability 1 - δ"
-        drawn = Guarantee(
-            f"{theorem.name}, as drawn",
-            known + margin,
-            statement=statement,
-            against=theorem.against,
-            hypotheses=theorem.hypotheses,
-        )
-        return TotalsCheck(Claim.of(drawn, self.game, EXTERNAL), certify=True, drawn=True)
+        name, bound = f"{theorem.name}, as drawn", headline.known + margin
+        drawn = Guarantee(name, bound, statement=statement, against=theorem.against, hypotheses=theorem.hypotheses)
+        return Claim(drawn, self.game)
 
-    @property
-    def needs_transcript(self) -> bool:
-        is_read = any(each.needs_transcript for each in self._all) or any(map(wants_transcript, self.checks.values()))
-        return is_read or self.runs_functions
-
-    @property
-    def runs_functions(self) -> bool:
-        """Whether anything may read the transcript's weights."""
-        return self.game.regret.needs_weights or bool(self.measures) or any(map(reads_the_play, self.checks))
+    def _check(self, claim: Claim, ledger: Ledger) -> Check:
+        if isinstance(ledger, Hindsight) and claim.guarantee.with_probability and self.game.draws:
+            ledger = Hindsight(ledger.moves, ledger.shift, drawn=True)
+        settled = claim.settled(ledger) if isinstance(ledger, Hindsight) else claim
+        check = _check_for(settled)(settled, ledger, self.certify)
+        check.drawn = claim is self.drawn
+        if claim is self.plotted and self.curve_points:
+            check.curve_rounds = np.unique(np.linspace(self.game.rounds, 1, self.curve_points).round().astype(int))
+        return check
 
     @np.errstate(all="ignore")
     def add(self, block: Transcript) -> None:
         self.ledger.advance(block)
-        for check in self._all:
-            check.add(self.ledger)
+        for check in self.checks.values():
+            check.look()
 
     @np.errstate(all="ignore")
     def finish(self, transcript: Transcript) -> Findings:
-        failed = {each: unmet(each, self.game, transcript) for each in self.guarantees}
-        applying = [check for each, check in self.checks.items() if not failed[each]]
-        if self.needs_transcript:
-            hindsight = Hindsight(transcript, self.ledger.shift)
-            if self.measures:
-                hindsight.protect()
-            for check in dict.fromkeys([*applying, self.regret, self.plotted]):
-                check.finish(hindsight)
+        failed = {each: before or unmet_on(each, transcript) for each, before in self.failed.items()}
+        applying = [claim for each, claim in self.claims.items() if not failed[each]]
+        checks = dict(self.checks)
+        if waiting := dict.fromkeys(each for each in (*applying, self.regret, self.plotted) if each not in checks):
+            whole = Hindsight(transcript, self.ledger.shift)
+            for claim in waiting:
+                checks[claim] = self._check(claim, whole)
+                checks[claim].look()
         audits = [
-            Audit(each.name, "not_applicable", reason=f"it assumes that {' and that '.join(why)}", guarantee=each)
-            if (why := failed[each])
-            else _verdict(self.checks[each], transcript)
+            _not_applicable(each, failed[each]) if failed[each] else _verdict(checks[self.claims[each]], transcript)
             for each in self.guarantees
         ]
-        if self.drawn and applying and applying[0].guarantee is next(iter(self.checks)):
-            audits.append(attrs.evolve(_verdict(self.drawn, transcript), false_alarm=self.false_alarm))
+        if self.drawn and self.headline in applying:
+            audits.append(attrs.evolve(_verdict(checks[self.drawn], transcript), false_alarm=self.false_alarm))
         if not audits:
             audits = [Audit("none", "not_applicable", reason="the learner states no guarantee, and there is no claim")]
-        tightness = _tightness(audits)
-        curve = self._curve(self.plotted in applying) if self.plotted.curve_rounds.size else None
-        figures = float(self.ledger.unshifted.loss[-1]), self.regret.value, tightness
-        return Findings(*figures, tuple(audits), curve, *self._measured(transcript, applying))
+        values = {term: term(transcript.protected()) for term in self.measures if not term.in_u}
+        curve, curves = None, {}
+        if self.curve_points:
+            rounds, regret, bound = np.concatenate(checks[self.plotted].curve, axis=1)
+            curve = Curve(rounds, regret, bound if self.plotted in applying else np.full_like(bound, math.nan))
+            curves = self._curves(rounds, values, [checks[claim] for claim in applying])
+        finals = {term.name: float(each[-1]) for term, each in values.items()}
+        loss, regret = float(self.ledger.unshifted.loss[-1]), checks[self.regret].value
+        return Findings(loss, regret, _tightness(audits), tuple(audits), curve, finals, curves)
 
-    def _measured(self, transcript: Transcript, checks: list[Check]) -> tuple[dict[str, float], dict[str, Curve]]:
-        terms = {term.name: term for term in self.measures if not term.in_u}
-        values = {name: term(transcript) for name, term in terms.items()}
-        finals = {name: float(each[-1]) for name, each in values.items()}
-        if not (points := self.plotted.curve_rounds.size):
-            return finals, {}
+    def _curves(self, rounds: Array, values: dict[Measured, Array], checks: Iterable[Check]) -> dict[str, Curve]:
         lines: dict[str, tuple[Array, Array]] = {}
-        for check in (getattr(each, "inner", None) for each in checks):
+        for check in checks:
             if isinstance(check, SidesCheck) and (sides := check.by_round()):
-                lines.setdefault(check.written[0], sides)
-        for name in (name for name, term in terms.items() if term.by_round):
-            lines.setdefault(name, (values[name], math.nan * values[name]))
+                lines.setdefault(check.formula.written[0], sides)
+        for term in (term for term in values if term.by_round):
+            lines.setdefault(term.name, (values[term], math.nan * values[term]))
         # A logarithmic axis needs the early rounds too.
-        rounds = np.union1d(self.plotted.curve_rounds, np.geomspace(1, self.game.rounds, points).round().astype(int))
-        return finals, {name: Curve(1.0 * rounds, a[rounds - 1], b[rounds - 1]) for name, (a, b) in lines.items()}
+        rows = np.union1d(rounds, np.geomspace(1, self.game.rounds, self.curve_points).round()).astype(int) - 1
+        return {name: Curve(rows + 1.0, left[rows], right[rows]) for name, (left, right) in lines.items()}
 
-    def _curve(self, has_bound: bool) -> Curve:
-        rounds, regret, bound = np.concatenate(self.plotted.curve, axis=1)
-        return Curve(rounds, regret, bound if has_bound else np.full_like(bound, math.nan))
+
+def _not_applicable(guarantee: Guarantee, failed: list[str]) -> Audit:
+    reason = f"it assumes that {' and that '.join(failed)}"
+    return Audit(guarantee.name, "not_applicable", reason=reason, guarantee=guarantee)
 
 
 def _verdict(check: Check, transcript: Transcript) -> Audit:
-    return gate(tested(check.audit(), check, transcript), check.allowance)
+    audit = with_a_sample(check.audit(), check) if check.guarantee.by_chance else check.audit()
+    return gate(tested(audit, check.claim, transcript, check.certify), check.allowance)
 
 
 def _tightness(audits: list[Audit]) -> float | None:

@@ -31,8 +31,8 @@ class Boxes:
     """The boxes that are still open. Each has a `place` in the rows of the game, and a `low` and a `high` corner."""
 
     def __init__(self, members: Members, rows: Indices) -> None:
-        self.members, self.check, self.rows = members, members.check, rows
-        self.formula, domain, ledger = self.check.formula, members.against, members.ledger
+        self.members, self.rows = members, rows
+        self.formula, domain, ledger = members.formula, members.against, members.ledger
         self.terms = list(dict.fromkeys([TERMS["loss(u)"], *self.formula.in_u]))
         bounded = domain.is_bounded or any(isinstance(term, Norm) for term in self.terms)
         self.convex = isinstance(domain, Domain) and is_linear(domain) and bounded and members.game.convex_loss
@@ -41,7 +41,7 @@ class Boxes:
         self.own, self.place = ledger.loss[rows], np.arange(len(rows))
         self.low, self.high = np.zeros((len(rows), len(self.terms))), np.full((len(rows), len(self.terms)), math.inf)
         # An oracle that counts a penalty says nothing of the loss alone.
-        blind = members.has_no_best or members.hindsight.best(domain, members.rounds).member.penalty
+        blind = members.claim.has_no_best or members.ledger.best(domain, members.rounds).member.penalty
         self.low[:, 0] = -math.inf if blind or domain.is_penalised else members.least.low[rows]
         sizes = ledger.block.losses
         if self.convex:
@@ -78,13 +78,12 @@ class Boxes:
 
     def _keep_the_open_ones(self, must_hold: Mask) -> tuple[Indices, float]:
         """Puts the worst first. Gives the places that may hold a violation, and how much doubt is left in all."""
-        found, rows, unit = self.check.finding, self.rows[self.place], self.scales[self.place, 0]
-        assert found is not None
+        found, rows, unit = self.members.found, self.rows[self.place], self.scales[self.place, 0]
         self._tighten()
         floors, bounds = self._floors()
         ceilings = self.own[self.place] - floors
         slack = self.members.slack(rows, size_of(self.low[:, 0]) + size_of(bounds))
-        undecided = must_hold[self.place] & (self.check.grade(-math.inf, ceilings, slack, bounds, rows + 1) != HOLDS)
+        undecided = must_hold[self.place] & (self.members.grade(-math.inf, ceilings, slack, bounds, rows + 1) != HOLDS)
         undecided &= found.grade < VIOLATED
         is_open = undecided | (ceilings > found.excess + slack + 1e-7 * unit)
         doubts = np.zeros(len(self.rows))
@@ -140,8 +139,7 @@ class Boxes:
         target[0] = self.low[0, 0] if self.low[0, 0] > -math.inf else target[0]
         if (point := self.planes.separate(place, target, self.scales[place])) is not None:
             self.planes.visit(point)
-            assert self.check.finding is not None
-            if self.members.excess(member := self.members.at(point)) > self.check.finding.excess:
+            if self.members.excess(member := self.members.at(point)) > self.members.found.excess:
                 self.members.judge(member)
 
     def _cut(self) -> None:

@@ -12,20 +12,19 @@ from ..comparators import Simplex
 from ..comparators.base import name_point
 from ..engine import guarantees_of
 from ..engine.chance import why_not_repeatable
-from ..errors import InputError, PlayerError
+from ..errors import PlayerError
 from ..kernels import Array
 from ..rules import Lemma, Transcript
-from ..rules.lemma import CONSTANT
 from ..rules.precision import SINGLE
 from ..rules.state import changed, state_of
 from .arithmetic import EPSILON
-from .checks import one_round
-from .claims import Check, Claim
+from .checks import Check
+from .claims import Claim
 from .hindsight import Hindsight
 from .lemma_draws import Draws
 from .lemma_rounding import Nudge
 from .lemma_steps import NotRepeated, Transition, changes, steps
-from .verdicts import NEGLIGIBLE, Audit, Verdict
+from .verdicts import NEGLIGIBLE, Audit, Verdict, ratio_of_sides
 
 OWN_STATE = "a lemma reads the learner's own state, so it is not an audit of the moves alone"
 DRAWN = "no violation was found, but only some comparators u were tried"
@@ -60,23 +59,16 @@ class Sides(NamedTuple):
 
 
 class LemmaCheck(Check):
-    needs_transcript = True
+    ledger: Hindsight
+    guarantee: Lemma
 
-    def __init__(self, claim: Claim, certify: bool) -> None:
-        super().__init__(claim, certify)
-        game, lemma = claim.game, claim.guarantee
-        assert isinstance(lemma, Lemma)
-        if lemma.learner is None:
-            raise InputError(f"{lemma.name} reads the learner's own state, and a file runs no code: give --learner")
-        if CONSTANT in lemma.arguments and CONSTANT not in lemma.parameters:
-            unset = lemma.arguments[CONSTANT]
-            if unset.default is unset.empty:
-                raise InputError(f"{lemma.name} needs a value for C: give it a default, or find it with fit")
-        self.lemma, self.padding, self.tightness = lemma, one_round(game), -math.inf
+    def __init__(self, claim: Claim, ledger: Hindsight, certify: bool) -> None:
+        super().__init__(claim, ledger, certify)
+        self.lemma = lemma = self.guarantee
         self.constants = {name: value for name, value in lemma.parameters.items() if name in lemma.arguments}
         self.rng = np.random.default_rng(1)
-        self.draws = Draws(game, lemma, np.random.default_rng(0)) if lemma.takes_u else None
-        self.unit = min(self.padding, 1.0)
+        self.draws = Draws(self.game, lemma.class_in(self.game), np.random.default_rng(0)) if lemma.takes_u else None
+        self.unit, self.nudge = min(self.padding, 1.0), 2 * SINGLE if ledger.is_single() else NUDGE
         self.nearest: Sides | None = None
         self.doubts, self.noise = list[str](), CONSTANTS_ROUNDING * self.unit
 
@@ -84,12 +76,9 @@ class LemmaCheck(Check):
     def broken(self) -> bool:
         return bool(self.nearest and self.nearest.changes)
 
-    @np.errstate(all="ignore")
-    def finish(self, hindsight: Hindsight) -> None:
+    def look(self) -> None:
         """A certified audit starts as a quick one does, so that it repeats whatever a search has found."""
-        moves, learner = hindsight.played, self.lemma.learner
-        self.has_steps = bool((hindsight.ledger.t + moves.delays <= len(moves)).any())
-        self.nudge = 2 * SINGLE if hindsight.ledger.is_single else NUDGE
+        moves, learner = self.ledger.moves, self.lemma.learner
         bystander = learner.again(self.game).player if self.certify else None
         state = state_of(bystander)
         try:
@@ -156,7 +145,7 @@ class LemmaCheck(Check):
             if excess != -math.inf and not self.doubts:
                 self.doubts.append(NOT_A_NUMBER.format(step.round.t))
             return
-        ratio, worst = left / right if right > 0 else -math.inf, self.nearest
+        ratio, worst = ratio_of_sides(left, right), self.nearest
         if worst and self.broken and excess <= worst.left - worst.right and ratio <= self.tightness:
             return
         breaks = self._breaks(step, u, excess, size)
@@ -197,7 +186,7 @@ class LemmaCheck(Check):
         return 10 * float(np.nanmax(moves))
 
     def audit(self) -> Audit:
-        if not self.has_steps:
+        if (self.ledger.t + self.ledger.moves.delays > self.ledger.played).all():
             return Audit(self.lemma.name, "not_applicable", reason=NO_STEP, guarantee=self.lemma)
         found, sampled = self.nearest, self.draws and not self.draws.is_finite
         doubts = [] if self.broken else self.doubts[:1] or ([DRAWN] if sampled else [])

@@ -4,56 +4,46 @@ import numpy as np
 
 from ..kernels import Array
 from .branching import Boxes
-from .checks import ExcessCheck
+from .checks import UNDECIDED
 from .frontier import Frontier
-from .hindsight import Hindsight
-from .local_search import look_for_the_worst
-from .members import Members, leader
+from .local_search import look_for_the_worst, try_members
+from .members import Members
 from .verdicts import VIOLATED
 
 NO_CERTIFICATE = (
     "no violation was found, but a function that reads the comparator can't be checked for every member of this "
     "class: write it as a formula in u"
 )
-UNDECIDED = "no violation was found, but the bound could not be certified for every comparator"
 
 
-class ComparatorsCheck(ExcessCheck):
+class ComparatorsCheck(Members):
     """For a function that reads u, and for a formula in u against any class but the experts."""
 
-    needs_transcript = True
-
-    def finish(self, hindsight: Hindsight) -> None:
-        members = Members(self, hindsight)
-        if members.listed:
-            for member in members.listed:
-                members.judge(member)
-        elif self.formula.functions:
-            look_for_the_worst(members)
-            self.note_doubt(NO_CERTIFICATE)
+    def look(self) -> None:
+        if self.listed or self.formula.functions:
+            try_members(self, NO_CERTIFICATE)
         else:
-            self._search(members)
-        if self.curve_rounds.size:  # only a function is plotted, since nothing shows before play that it reads u
-            best, ledger, rows = leader(self.claim, hindsight), hindsight.ledger.unshifted, self.curve_rounds - 1
+            self._search()
+        if self.curve_rounds is not None:  # only a function is plotted, since nothing shows before play that it reads u
+            best, ledger, rows = self.claim.leader(self.ledger), self.ledger.unshifted, self.curve_rows()
             bounds = self.formula({term.key: term(ledger.block, best) for term in self.formula.functions})
-            self.plot(self.curve_rounds, (ledger.loss - best.losses.cumsum())[rows], bounds[rows] + best.penalty)
+            self.plot(rows, (ledger.loss - best.losses.cumsum())[rows], bounds[rows] + best.penalty)
 
-    def _search(self, members: Members) -> None:
-        open_rows = np.arange(members.rounds)[members.rows]
+    def _search(self) -> None:
+        open_rows = np.arange(self.rounds)[self.rows]
         starts: list[Array] = []
         # Under a convex loss the regret is at most the regret along the tangents, so the frontier clears rounds too.
-        if frontier := Frontier.of(members):
+        if frontier := Frontier.of(self):
             starts, open_rows = frontier.search()
             for point in starts:
-                members.judge(members.at(point))
+                self.judge(self.at(point))
         # The frontier has the worst comparator, unless the losses are curved or the bound falls as its measure grows.
-        self.has_the_worst = bool(frontier and members.tangents and frontier.has_the_worst)
+        self.has_the_worst = bool(frontier and self.tangents and frontier.has_the_worst)
         violated = self.finding is not None and self.finding.grade == VIOLATED
-        will_do = frontier and members.tangents and (not self.certify or (violated and frontier.free))
+        will_do = frontier and self.tangents and (not self.certify or (violated and frontier.free))
         if not (will_do or (self.has_the_worst and (violated or not open_rows.size))):
-            starts = look_for_the_worst(members, starts)
+            starts = look_for_the_worst(self, starts)
             if self.certify:
-                assert self.finding is not None
-                open_rows = Boxes(members, np.union1d(open_rows, [self.finding.round - 1])).search(open_rows, starts)
+                open_rows = Boxes(self, np.union1d(open_rows, [self.found.round - 1])).search(open_rows, starts)
         if open_rows.size:
             self.note_doubt(UNDECIDED)

@@ -14,76 +14,57 @@ from ..regrets.base import Range, Rounds
 from ..rules import Transcript
 from ..rules.convexity import why_not_convex_at
 from .arithmetic import EPSILON, ONE, Enclosure, Span
-from .by_member import UNDECIDED
-from .checks import ExcessCheck, Finding
-from .claims import Claim, Figure
+from .checks import UNDECIDED, Check, Finding
 from .formula import Values
 from .hindsight import Hindsight
 from .ledger import Ledger, at, size_of
-from .terms import Source, values_of
+from .terms import values_of
 from .verdicts import HOLDS, Audit
 
 
-def why_not_under_notion(claim: Claim) -> str | None:
-    regret, guarantee = claim.game.regret, claim.guarantee
-    allowed = (*regret.terms, "loss(u)")
-    others = [
-        term for term in claim.bound.terms if term.name not in allowed and Source.RULES < term.reads < Source.CODE
-    ]
-    refused = {term.name for term in others if term.in_u or term.value is None}
-    if "length" in regret.terms:
-        refused |= {term.name for term in others if not term.adds_up}
-    if guarantee.linearised and not claim.game.linear:
-        refused.add("linearised=True")
-    if not refused:
-        return None
-    name = "a penalty" if guarantee.penalty else min(refused)
-    return f"with regret={regret} a bound can't use {name}. Of the comparator, it may use {' and '.join(allowed)}"
+def _worst(check: Check, whole: Hindsight, moves: Transcript, limit: Limit) -> Worst:
+    notion = check.game.regret
+    whole.protect()
+    try:
+        return notion.worst(moves, limit)
+    except (InputError, PlayerError):
+        raise
+    except BaseException as error:
+        raise PlayerError.of(f"the regret {type(notion).__name__}", "after the game", error) from None
 
 
-class NotionFigure(Figure):
-    needs_transcript = True
-
-    def finish(self, hindsight: Hindsight) -> None:
-        limit = Limit(self.against, np.array([len(hindsight.played)]), self.certify)
-        largest = self.worst(hindsight, hindsight.played, limit).witnesses[0]
-        self.value = largest.regret
-        self.plot(self.curve_rounds, self.along(largest))
-
-    def worst(self, hindsight: Hindsight, moves: Transcript, limit: Limit) -> Worst:
-        notion = self.game.regret
-        hindsight.protect()
-        try:
-            with np.errstate(all="ignore"):
-                return notion.worst(moves, limit)
-        except (InputError, PlayerError):
-            raise
-        except BaseException as error:
-            raise PlayerError.of(f"the regret {type(notion).__name__}", "after the game", error) from None
-
-    def along(self, witness: Witness) -> Array:
-        return np.cumsum(witness.regrets).take(self.curve_rounds - 1, mode="clip")
+def largest_regret(check: Check, whole: Hindsight) -> Array:
+    """After each round, against the comparator that has the largest, whatever the bound is."""
+    limit = Limit(check.against, np.array([whole.played]), check.certify)
+    return _along(_worst(check, whole, whole.moves, limit).witnesses[0], whole.played)
 
 
-class NotionCheck(ExcessCheck, NotionFigure):
-    def finish(self, hindsight: Hindsight) -> None:
-        moves, ledger = hindsight.played, hindsight.ledger.unshifted
+def _along(witness: Witness, rounds: int) -> Array:
+    return np.pad(witness.regrets, (0, rounds - witness.last)).cumsum()
+
+
+class NotionCheck(Check):
+    ledger: Hindsight
+
+    def look(self) -> None:
+        moves, ledger = self.ledger.moves, self.ledger.unshifted
         if ledger.drawn:
             moves = attrs.evolve(moves, predictions=1.0 * (moves.arms[:, None] == np.arange(self.game.dimension)))
         limit = _Limit(self, ledger)
-        worst = self.worst(hindsight, moves, limit)
+        worst = _worst(self, self.ledger, moves, limit)
         slack, ratios = ledger.rounding(self.against, self.game.linear), []
         for witness in worst.witnesses:
             regret, (bound, values) = witness.regret, limit.exactly(witness)
             t, excess = witness.last, regret - bound
             lost = size_of(moves.losses[:t] - witness.regrets).sum()
-            sizes = lost + size_of(np.array(bound))
             if witness is worst.witnesses[0]:
                 self.value, self.bound, whole = regret, bound, slack(-1, lost + worst.size)
-            grade = int(self.grade(excess, excess, slack(t - 1, sizes), bound, t, ledger.jitter(self.against, t - 1)))
-            member = functools.partial(_comparator, witness)
-            self.note(Finding(grade, excess, t, (regret, regret), bound, witness.name, member, values=values))
-            self.note_figures(t - witness.first + 1, np.array([regret]), np.array([bound]))
+            rounding = slack(t - 1, lost + size_of(bound))
+            grade = int(self.grade(excess, excess, rounding, bound, t, ledger.jitter(self.against, t - 1)))
+            found = Finding(grade, excess, t, (regret, regret), bound, values, comparator=witness.name)
+            found.witness = functools.partial(_comparator, witness)
+            self.note(found)
+            self.note_figures(t - witness.first + 1, regret, bound)
             ratios.append((regret / bound if bound > 0 else -math.inf, witness.last - witness.first, regret, bound))
         # The ceiling takes loss(u) from the regret, so it would count a penalty as a loss.
         blind = "loss(u)" in self.formula.variables and any(each.penalty for each in worst.witnesses)
@@ -94,16 +75,15 @@ class NotionCheck(ExcessCheck, NotionFigure):
         # A search also climbs on the longer comparators, since a single round is often the closest, and leads nowhere.
         longest = max(each[1] for each in ratios)
         self._final = max(each for each in ratios if 2 * each[1] >= longest)[2:]
-        if self.curve_rounds.size:
-            rounds, regrets = self.curve_rounds, self.along(worst.witnesses[0])
-            self.plot(rounds, regrets, math.nan if self.claim.varies_with_u else limit.bound(regrets, rounds))
+        if self.curve_rounds is not None:
+            regrets = _along(worst.witnesses[0], len(moves))[rows := self.curve_rows()]
+            self.plot(rows, regrets, math.nan if self.claim.varies_with_u else limit.bound(regrets, rows + 1))
 
     def _note_ceiling(self, ceiling: float, slack: float) -> None:
-        found = self.finding
-        assert found is not None
-        slack += EPSILON * (self.game.rounds + 64) * size_of(np.array(found.bound))
+        found = self.found
+        slack += EPSILON * (self.game.rounds + 64) * size_of(found.bound)
         if ceiling > found.excess + slack:
-            self.finding = found._replace(regret=(found.regret[0], found.bound + ceiling))
+            found.regret = found.regret[0], found.bound + ceiling
         if self.grade(-math.inf, ceiling, slack, found.bound, found.round) != HOLDS:
             self.note_doubt(UNDECIDED)
 
@@ -124,7 +104,8 @@ class _Limit(Limit):
         self.check, self.moves, self.formula, game = check, ledger.block, check.formula, check.game
         rounds = len(self.moves)
         super().__init__(check.against, np.arange(1 if check.claim.every_round else rounds, rounds + 1), check.certify)
-        self.values, self.summed = check.claim.values(ledger), [term for term in self.formula.terms if term.adds_up]
+        self.values = values_of(self.formula.terms, ledger, check.claim.family)
+        self.summed = [term for term in self.formula.terms if term.adds_up]
         self.fixed = {key: value for key, value in self.values.items() if not np.ndim(value)}
         self.sums = {term.key: _from_zero(self.values[term.key]) for term in self.summed}
         self.series = {
@@ -143,8 +124,7 @@ class _Limit(Limit):
         rows = slice(witness.first - 1, witness.last)
         values = {key: at(value, witness.last - 1) for key, value in self.values.items()}
         if self.summed and witness.first > 1:
-            ledger = Ledger(self.check.game)
-            ledger.advance(self.moves[rows])
+            ledger = Hindsight(self.moves[rows])
             values |= {key: sums[-1] for key, sums in values_of(self.summed, ledger, self.check.claim.family).items()}
         lost = max((self.moves.losses[rows] - witness.regrets[rows]).sum(), self.floor)
         own = {"length": witness.last - witness.first + 1, "path(u)": witness.path, "loss(u)": lost}

@@ -1,6 +1,5 @@
-"""Checks a guarantee with the oracle of its class."""
+"""Checks a bound that has no u with the oracle of its class."""
 
-import functools
 import math
 
 import numpy as np
@@ -8,87 +7,69 @@ import numpy as np
 from ..comparators import Best
 from ..kernels import Array, Numbers
 from .arithmetic import ONE, Enclosure, Span
-from .checks import ALL, ExcessCheck, Finding, first_rounds
-from .claims import Figure
+from .checks import ALL, Check, Finding
 from .hindsight import Hindsight
 from .ledger import at, size_of
+from .terms import values_of
 from .verdicts import INCONCLUSIVE, VIOLATED
 
 
-class OracleFigure(Figure):
-    """The external regret, against the member that is best at the end."""
+class OracleCheck(Check):
+    """A bound on every round needs the oracle again only where its last answer can't decide."""
 
-    needs_transcript = True
-
-    def finish(self, hindsight: Hindsight) -> None:
-        member, own = hindsight.best(self.against, len(hindsight.played)).member, hindsight.ledger.loss
-        self.value = float(own[-1] - member.loss)
-        self.plot(self.curve_rounds, (own - member.losses.cumsum())[self.curve_rounds - 1])
-
-
-class OracleCheck(ExcessCheck):
-    """For a class with an oracle. A bound on every round needs it again only where the last answer can't decide."""
-
-    needs_transcript = True
+    ledger: Hindsight
     MAX_CALLS = 2000
     MAX_ROWS = 2 * 10**7  # over all the calls
     SPOT_CHECKS = 32  # among the rounds that those limits leave
 
-    def finish(self, hindsight: Hindsight) -> None:
-        self.hindsight, ledger, rounds = hindsight, hindsight.ledger, hindsight.ledger.played
-        self.values = self.claim.values(ledger)
-        self.slack = ledger.rounding(self.against, tangents=False)
+    def look(self) -> None:
+        rounds = self.ledger.played
+        self.values = values_of(self.formula.terms, self.ledger, self.claim.family)
+        self.slack = self.ledger.rounding(self.against, tangents=False)
+        self.reads_best = "best" in self.formula.variables
         final = self._judge(rounds)
-        self.value, self.bound = final.regret[0], final.bound
+        self.note_last(final.regret[0], final.bound)
         if self.claim.every_round:
             self.has_the_worst = False  # rounds are passed over once they are known to hold
             self._judge_likely_rounds(rounds)
             self._judge_earlier_rounds()
-        if self.curve_rounds.size:
-            self.plot(self.curve_rounds, *(at(each, self.curve_rounds - 1) for each in self._along(rounds)))
+        if self.curve_rounds is not None:
+            rows = self.curve_rows()
+            self.plot(rows, *(at(each, rows) for each in self._along(rounds)))
 
     def _values(self, rows: int | slice, least: Numbers) -> dict[str, Array]:
-        ledger = self.hindsight.ledger
-        best = {"best": least + ledger.shift_a_round * ledger.t[rows]}
+        best = {"best": self.ledger.unshift_total(least, rows)}
         return best | {name: at(value, rows) for name, value in self.values.items()}
 
     def _along(self, t: int) -> tuple[Array, Numbers]:
         """The regret and the bound up to round t, against the member that is best there."""
-        member = self.hindsight.best(self.against, t).member
+        member = self.ledger.best(self.against, t).member
         lost = member.losses.cumsum()
-        return self.hindsight.ledger.loss[:t] - lost, self.formula(self._values(slice(t), lost)) + member.penalty
+        return self.ledger.loss[:t] - lost, self.formula(self._values(slice(t), lost)) + member.penalty
 
     def _judge(self, t: int) -> Finding:
-        best = self.hindsight.best(self.against, t)
+        best = self.ledger.best(self.against, t)
         finding = self._finding(t, best)
         if self.certify and finding.grade == INCONCLUSIVE and math.isfinite(finding.bound):
-            finding = self._finding(t, self.hindsight.best(self.against, t, best.upper + finding.excess))
+            finding = self._finding(t, self.ledger.best(self.against, t, best.upper + finding.excess))
         self.note(finding)
         self.note_figures(t, finding.regret[0], finding.bound)
         return finding
 
     def _finding(self, t: int, best: Best) -> Finding:
-        own, member, lower = self.hindsight.ledger.loss[t - 1], best.member, self.hindsight.least(best)
+        own, member, lower = self.ledger.loss[t - 1], best.member, self.ledger.floor(best)
         values = self._values(t - 1, best.upper)
         rest = float(self.formula(values))
-        least, most = (
-            self._allowed(t, lower, best.upper)
-            if "best" in self.formula.variables
-            else (lower + rest, best.upper + rest)
-        )
-        slack = self.slack(t - 1, size_of(best.upper) + size_of(rest))
-        bound = rest + member.penalty
-        regret = float(own - member.loss), float(own - lower + member.penalty)
-        if (
-            "best" in self.formula.variables and own - least + bound > regret[1] + slack
-        ):  # a better member lowers the bound too
-            regret = regret[0], float(own - least + bound)
-        jitter = self.hindsight.ledger.jitter(self.against, t - 1)
-        endless = rest == math.inf and not least < math.inf
-        worst = int(self.grade(own - most, -math.inf if endless else own - least, slack, bound, t, jitter))
-        witness = functools.partial(first_rounds, self.hindsight.ledger.unshift(member))
+        least, most = self._allowed(t, lower, best.upper) if self.reads_best else (lower + rest, best.upper + rest)
+        slack, bound = self.slack(t - 1, size_of(best.upper) + size_of(rest)), rest + member.penalty
+        regret, top = float(own - member.loss), float(own - lower + member.penalty)
+        if self.reads_best and own - least + bound > top + slack:  # a better member lowers the bound too
+            top = float(own - least + bound)
+        ceiling = -math.inf if rest == math.inf and not least < math.inf else own - least
+        worst = int(self.grade(own - most, ceiling, slack, bound, t, self.ledger.jitter(self.against, t - 1)))
         worst = max(worst, INCONCLUSIVE) if math.isnan(rest) else worst
-        return Finding(worst, float(own - best.upper - rest), t, regret, bound, member.name, witness, values=values)
+        found = Finding(worst, float(own - best.upper - rest), t, (regret, top), bound, values)
+        return found.against(self.ledger.unshift(member))
 
     def _allowed(self, t: int, lower: float, upper: float) -> tuple[float, float]:
         """The range of best + bound, when the bound depends on `best` and that is known only to lie in an interval."""
@@ -103,21 +84,20 @@ class OracleCheck(ExcessCheck):
         """Asks the oracle where the last member that it found comes closest to breaking the bound."""
         for _ in range(3):
             regrets, bounds = self._along(t)
-            if "best" not in self.formula.variables:
-                self.note_figures(self.hindsight.ledger.t[:t], regrets, bounds)
-            if (closest := int(np.argmax(regrets - bounds)) + 1) == t:
+            if not self.reads_best:
+                self.note_figures(self.ledger.t[:t], regrets, bounds)
+            if (nearest := int(np.argmax(regrets - bounds)) + 1) == t:
                 return
-            self._judge(t := closest)
+            self._judge(t := nearest)
 
     def _judge_earlier_rounds(self) -> None:
-        assert self.finding is not None
-        own = self.hindsight.ledger.loss
+        own = self.ledger.loss
         # If losses are never negative, the least loss so far bounds every later one from below.
         needed = np.full(len(own), math.inf)
-        if self.hindsight.never_negative and "best" not in self.formula.variables:
+        if self.game.loss.never_negative and not self.reads_best:
             needed = own - self.formula(self.values) + self.slack(ALL, own)
         t, least, calls, rows = 0, 0.0, 0, 0
-        while self.finding.grade < VIOLATED and (undecided := np.flatnonzero(~(needed[t:-1] <= least)) + t + 1).size:
+        while self.found.grade < VIOLATED and (undecided := np.flatnonzero(~(needed[t:-1] <= least)) + t + 1).size:
             t = int(undecided[0])
             calls, rows = calls + 1, rows + t
             if not self.certify or calls > self.MAX_CALLS or rows > self.MAX_ROWS:
@@ -126,4 +106,4 @@ class OracleCheck(ExcessCheck):
                 self.note_doubt(f"the oracle's budget ran out at round {t:,}, so not all later rounds are checked")
                 return
             self._judge(t)
-            least = max(least, self.hindsight.least(self.hindsight.best(self.against, t)))
+            least = max(least, self.ledger.floor(self.ledger.best(self.against, t)))

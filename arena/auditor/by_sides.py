@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from types import ModuleType
 from typing import cast
 
@@ -11,43 +12,22 @@ import numpy as np
 from ..comparators import Comparator
 from ..kernels import Array, Numbers
 from ..rules.precision import SINGLE
-from .arithmetic import EPSILON, Enclosure, Span
-from .checks import ALL, ExcessCheck, Finding, first_rounds, one_round
+from .arithmetic import EPSILON, TINY, Enclosure, Span
+from .checks import ALL, Finding, closest
 from .claims import Claim
 from .formula import Formula, Inequality, Values
-from .hindsight import Hindsight
-from .ledger import at, size_of
-from .local_search import look_for_the_worst
+from .ledger import size_of
+from .local_search import try_members
 from .measured import Measured
 from .members import Members
-from .ranges import range_of
-from .terms import Source
-from .verdicts import INCONCLUSIVE, Audit
+from .ranges import one_round
+from .terms import Source, Term
+from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, Audit, ratio_of_sides
 
 NO_CERTIFICATE = "no violation was found, but only some comparators u were tried"
 ROUNDING = "rounding could explain the difference between the two sides"
 STRADDLES = "the least loss in the class is known only to lie in an interval, which leaves it open"
 LARGE_COUNT = 2.0**44  # a little past this, the rounding allowed to a tie could hide a whole unit
-
-
-def why_not_sides(claim: Claim) -> str | None:
-    names = claim.bound.variables
-    if "regret" in names and not claim.game.regret.is_external:
-        return f"under regret={claim.game.regret}, regret can stand only alone on the smaller side"
-    if (claim.bound.in_u or "best" in names) and not claim.game.regret.is_external:
-        return f"under regret={claim.game.regret}, u and best go only with a bound on the regret: write regret <= ..."
-    if "regret" in names and claim.guarantee.in_expectation:
-        return (
-            "in expectation, regret can stand only alone on the smaller side. Write loss - loss(u) for the regret "
-            "against each fixed u, or loss - best for that against the best in hindsight"
-        )
-    return next(
-        (f"{name} goes only with a bound on the regret" for name in ("path(u)", "length") if name in names), None
-    )
-
-
-def range_of_the_lesser(claim: Claim) -> tuple[float, float]:
-    return range_of(claim.bound.sides[0], claim)
 
 
 def nearness(claim: Claim, lesser: Numbers, greater: Numbers, xp: ModuleType = np) -> Numbers:
@@ -64,88 +44,38 @@ def nearness(claim: Claim, lesser: Numbers, greater: Numbers, xp: ModuleType = n
     return cast(Numbers, xp.where(lesser * greater > 0, (excess + size) / (size + unit), excess / unit))
 
 
-class SidesCheck(ExcessCheck):
-    """The lesser side takes the place of the regret, and the greater that of the bound."""
+class SidesCheck(Members):
+    """The lesser side takes the place of the regret, and the greater that of the bound. Without u, a member is None."""
 
-    needs_transcript = True
+    formula: Inequality
 
-    def __init__(self, claim: Claim, certify: bool) -> None:
-        super().__init__(claim, certify)
-        assert isinstance(claim.bound, Inequality)
-        self.written = claim.bound.written
-        if any(side.known_before_play for side in claim.bound.sides):
+    def look(self) -> None:
+        if any(side.known_before_play for side in self.formula.sides):
             self.padding = 0.0
-
-    def finish(self, hindsight: Hindsight) -> None:
-        self.members = members = Sides(self, hindsight)
-        if not self.formula.in_u:
-            members.judge(None)
-        elif members.listed:
-            for member in members.listed:
-                members.judge(member)
+        if self.formula.in_u:
+            try_members(self, NO_CERTIFICATE)
         else:
-            look_for_the_worst(members)
-            self.note_doubt(NO_CERTIFICATE)
-
-    def note_figures(self, t: Numbers, regrets: Numbers, bounds: Numbers) -> None:
-        closeness = np.fmax.reduce(nearness(self.claim, regrets, bounds), axis=None, initial=self.closeness)
-        super().note_figures(t, regrets, bounds)
-        self.closeness = float(closeness)
-
-    def by_round(self) -> tuple[Array, Array] | None:
-        """The left side and the right after each round, if they have such values and need no comparator."""
-        if self.formula.in_u or not all(each.by_round for each in self.formula.functions):  # type: ignore[attr-defined]
-            return None
-        lesser, greater, _ = self.members.figures(None, ALL)
-        return (lesser, greater) if self.written[1] == "<=" else (greater, lesser)
-
-    def audit(self) -> Audit:
-        audit = super().audit()
-        # A search climbs on the ratio of these two.
-        final = audit.final if self.value > 0 else (float(nearness(self.claim, self.value, self.bound)), 1.0)
-        return attrs.evolve(audit, sides=self.written, comparator=audit.comparator or None, final=final)
-
-    def _reason(self, found: Finding) -> str | None:
-        if found.grade != INCONCLUSIVE:
-            return super()._reason(found)
-        least, most = found.regret
-        left, sign, right = self.written
-        for side, value in zip((left, right) if sign == "<=" else (right, left), (least, found.bound), strict=True):
-            if math.isnan(value):
-                return f"the side {side} is not a number"
-        if math.isnan(found.excess):
-            return "both sides are infinite"
-        return STRADDLES if found.excess < 0 and least < most and self.members.has_intervals else ROUNDING
-
-
-class Sides(Members):
-    """The two sides against one comparator at a time, or against None if the claim has no u."""
+            self.judge(None)
 
     @property
     def has_intervals(self) -> bool:
         """Whether the claim rests on the class's least loss."""
-        names = self.claim.bound.variables
-        return "best" in names or ("regret" in names and not self.claim.bound.in_u)
-
-    def _values(self, member: Comparator | None, rows: slice) -> Values:
-        formula, values, own = self.claim.bound, self.data(rows), self.ledger.loss
-        if member is not None:
-            scored = self.scored(member)
-            values |= {term.key: at(self.read(term, scored), rows) for term in formula.in_u}
-            values["regret"] = (own - scored.losses.cumsum() - member.penalty)[rows]
-        elif "regret" in formula.variables:
-            values["regret"] = Enclosure(Span((own - self.least.high)[rows], (own - self.least.low)[rows]))
-        for term in formula.functions:
-            if isinstance(term, Measured) and term.is_count and np.abs(count := values[term.key]).max() > LARGE_COUNT:
-                error = np.where(np.abs(count) > LARGE_COUNT, np.abs(count) / LARGE_COUNT, 0.0)
-                values[term.key] = Enclosure(Span(count - error, count + error))
-        return values
+        return "best" in self.formula.variables or ("regret" in self.formula.variables and not self.formula.in_u)
 
     def figures(self, member: Comparator | None, rows: slice | None = None) -> tuple[Array, Array, Values]:
         """The least that the lesser side can be, the most that the greater can, and the formula's values."""
-        values, shape = self._values(member, rows or self.rows), self.ledger.t[rows or self.rows].shape
-        lesser, greater = (_span(side, values) for side in self.claim.bound.sides)
-        return np.broadcast_to(lesser.low, shape), np.broadcast_to(greater.high, shape), values
+        rows, own, scored = rows or self.rows, self.ledger.loss, member and self.scored(member)
+        values = self.data(rows, scored)
+        if scored:
+            values["regret"] = (own - scored.losses.cumsum() - scored.penalty)[rows]
+        elif "regret" in self.formula.variables:
+            values["regret"] = Enclosure(Span((own - self.least.high)[rows], (own - self.least.low)[rows]))
+        for term in filter(_is_count, self.formula.functions):
+            if (size := np.abs(count := values[term.key])).max() > LARGE_COUNT:
+                error = np.where(size > LARGE_COUNT, size / LARGE_COUNT, 0.0)
+                values[term.key] = Enclosure(Span(count - error, count + error))
+        lesser, greater = (_span(side, values) for side in self.formula.sides)
+        return np.broadcast_to(lesser.low, own[rows].shape), np.broadcast_to(greater.high, own[rows].shape), values
 
     def excess(self, member: Comparator) -> float:
         """Less what rounding explains, or else the search for u would run off to where there is nothing else."""
@@ -155,27 +85,43 @@ class Sides(Members):
         return float(np.fmax.reduce(excess - self._jitter(member, values, excess), initial=-math.inf))
 
     def judge(self, member: Comparator | None) -> None:
-        check, t = self.check, self.ledger.t[self.rows]
-        lesser, greater, values = self.figures(member)
+        t, (lesser, greater, values) = self.ledger.t[self.rows], self.figures(member)
         excess = most = lesser - greater
         if any(isinstance(each, Enclosure) for each in values.values()):
-            spans = [_span(side, values) for side in self.claim.bound.sides]
+            spans = [_span(side, values) for side in self.formula.sides]
             most = np.broadcast_to(spans[0].high - spans[1].low, t.shape)
-        slack = 16 * EPSILON * (size_of(lesser) + size_of(greater))
-        grades = check.grade(excess, most, slack, greater, t, self._jitter(member, values, excess))
-        ranks = np.where(grades == grades.max(), np.nan_to_num(excess, nan=np.finfo(float).max), -np.inf)
-        place, name, witness = int(ranks.argmax()), "", None
-        if member is not None:
-            name = member.name or self.vectors.name(member.point)
-            witness = functools.partial(first_rounds, attrs.evolve(self.ledger.unshift(self.scored(member)), name=name))
-        low = float(lesser[place])
-        high = low + float(most[place] - excess[place]) if most[place] > excess[place] else low
-        where = int(t[place]), (low, high), float(greater[place]), name, witness
-        check.note(Finding(int(grades[place]), float(excess[place]), *where))
-        check.note_figures(t, lesser, greater)
-        check.has_the_worst &= not (self.has_intervals and len(t) > 1)
-        if not excess[-1] <= check.value - check.bound:
-            check.value, check.bound = float(lesser[-1]), float(greater[-1])
+        slack, jitter = 16 * EPSILON * (size_of(lesser) + size_of(greater)), self._jitter(member, values, excess)
+        grades = self.grade(excess, most, slack, self._scale(greater, values, excess), t, jitter)
+        ranks = excess
+        if self._ranks_by_ratio(grades.max()):
+            ratios = np.fmax(np.where(greater < 0, greater / lesser, lesser / greater), 0.0)
+            ranks = np.where(ratios == ratios.max(), excess, -math.inf)
+        found = closest(t, lesser, greater, ranks, grades)
+        found.regret = found.regret[0], found.regret[0] + float(np.fmax((most - excess)[found.place], 0.0))
+        if self.is_worse(found):
+            self.note(found.against(self.shown(member)) if member else found)
+        self.closeness = float(np.fmax.reduce(nearness(self.claim, lesser, greater), initial=self.closeness))
+        self.note_last(lesser[-1], greater[-1])
+        self.has_the_worst &= not (self.has_intervals and len(t) > 1)
+
+    def _ranks_by_ratio(self, grade: int) -> bool:
+        """A claim that holds is shown where it is tightest. A violation, or a test of a mean, wants the most excess."""
+        return grade == HOLDS and not self.guarantee.in_expectation
+
+    def is_worse(self, finding: Finding) -> bool:
+        def rank(each: Finding) -> tuple[float, ...]:
+            ratio = ratio_of_sides(each.regret[0], each.bound) if self._ranks_by_ratio(each.grade) else 0.0
+            return each.grade, max(0.0, ratio), each.excess
+
+        return self.finding is None or rank(finding) > rank(self.finding)
+
+    def _scale(self, greater: Array, values: Values, excess: Array) -> Array:
+        """What a tie is measured by. Where the greater side is 0 the terms give a scale, and a measure only its own."""
+        if not ((greater == 0) & (excess > 0)).any():
+            return np.where(greater == 0, TINY, greater)
+        usual = self.ledger.t[self.rows] * one_round(self.game)
+        tie = self._explained(values, excess, lambda term, size: TIE * (size if isinstance(term, Measured) else usual))
+        return np.where(greater == 0, tie / TIE + TINY, greater)
 
     def _jitter(self, member: Comparator | None, values: Values, excess: Array) -> Numbers:
         """How much of an excess the rounding of the terms, and of a sound learner's predictions, could explain.
@@ -185,23 +131,62 @@ class Sides(Members):
         """
         if not (excess > 0).any():
             return 0.0
-        moves, rows, t = self.hindsight.played, self.rows, self.ledger.t
+        moves, rows, t = self.ledger.moves, self.rows, self.ledger.t
         points = _sizes(moves.predictions) + (0.0 if member is None else _sizes(member.predictions))
         others = (moves.losses, moves.x, moves.y, *([] if member is None else [member.losses]))
         totals, squares = (points + sum(map(_sizes, others))).cumsum(), (points**2).cumsum()
+
+        def error(term: Term, size: Array) -> Array:
+            own = term.precision if isinstance(term, Measured) else EPSILON
+            width = max(own, SINGLE if self.ledger.is_single() else EPSILON)
+            share = width * ((np.sqrt(t) if width > EPSILON else t) + self.game.dimension + 16)
+            cancelled = (share * totals + 16 * width * squares)[rows] if term.is_signed else 0.0
+            return np.asarray(np.maximum(share, own * t)[rows] * size + cancelled)
+
+        return self._explained(values, excess, error)
+
+    def _explained(self, values: Values, excess: Array, error: Callable[[Term, Array], Array]) -> Array:
+        """By how much the excess can fall, if each term that has rounding is off by the error for its size."""
         widened = dict(values)
-        for term in self.claim.bound.terms:
-            if term.reads > Source.RULES and not (isinstance(term, Measured) and term.is_count):
+        for term in self.formula.terms:
+            if term.reads > Source.RULES and not _is_count(term):
                 value = values[term.key]
                 span = value.value if isinstance(value, Enclosure) else Span.exactly(np.asarray(value, float))
-                own = term.precision if isinstance(term, Measured) else EPSILON
-                width = max(own, SINGLE if self.ledger.is_single else EPSILON)
-                share = width * ((np.sqrt(t) if width > EPSILON else t) + self.game.dimension + 16)
-                cancelled = (share * totals + 16 * width * squares)[rows] if term.is_signed else 0.0
-                error = np.maximum(share, own * t)[rows] * size_of(span.low) + cancelled
-                widened[term.key] = Enclosure(Span(span.low - error, span.high + error))
-        lesser, greater = (side.enclose(widened).value for side in self.claim.bound.sides)
+                off = error(term, size_of(span.low))
+                widened[term.key] = Enclosure(Span(span.low - off, span.high + off))
+        lesser, greater = (side.enclose(widened).value for side in self.formula.sides)
         return np.asarray(np.where(excess < math.inf, np.fmax(excess - (lesser.low - greater.high), 0.0), 0.0))
+
+    def by_round(self) -> tuple[Array, Array] | None:
+        """The left side and the right after each round, if they have such values and need no comparator."""
+        if self.formula.in_u or any(isinstance(each, Measured) and not each.by_round for each in self.formula.terms):
+            return None
+        lesser, greater, _ = self.figures(None, ALL)
+        return (lesser, greater) if self.formula.written[1] == "<=" else (greater, lesser)
+
+    def audit(self) -> Audit:
+        audit, found = super().audit(), self.found
+        ratio = ratio_of_sides(found.regret[0], found.bound)
+        is_telling = math.isfinite(ratio) and (ratio > 1 or found.grade != VIOLATED)
+        # A search climbs on the ratio of these two.
+        final = audit.final if self.value > 0 else (float(nearness(self.claim, self.value, self.bound)), 1.0)
+        return attrs.evolve(audit, sides=self.formula.written, tightness=ratio if is_telling else None, final=final)
+
+    def reason(self) -> str | None:
+        found = self.found
+        if found.grade != INCONCLUSIVE:
+            return super().reason()
+        (least, most), (left, sign, right) = found.regret, self.formula.written
+        for side, value in zip((left, right) if sign == "<=" else (right, left), (least, found.bound), strict=True):
+            if math.isnan(value):
+                return f"the side {side} is not a number"
+        if math.isnan(found.excess):
+            return "both sides are infinite"
+        return STRADDLES if found.excess < 0 and least < most and self.has_intervals else ROUNDING
+
+
+def _is_count(term: Term) -> bool:
+    return isinstance(term, Measured) and term.is_count
 
 
 def _span(side: Formula, values: Values) -> Span:

@@ -1,81 +1,62 @@
-"""One claim: a measure of a game is at most a bound, for some comparators, at some rounds, with some chance."""
+"""One claim: a figure of a game is at most a bound, for some comparators, at some rounds, with some chance."""
 
+import enum
 import math
-from collections.abc import Callable
 
-import attrs
 import numpy as np
 
-from ..comparators import Comparator, ComparatorClass, Family
+from ..comparators import Comparator, Family, Finite
+from ..comparators.classes.finite import has_totals
+from ..comparators.linear import is_linear
 from ..errors import InputError
-from ..kernels import Array, Indices, Numbers
-from ..rules import Game, Guarantee
-from .formula import Formula
-from .guarantees import ambiguous_names, class_of, formula_of
+from ..forms import is_exactly
+from ..rules import Game, Guarantee, Lemma
+from ..rules.lemma import CONSTANT
+from .formula import Formula, Inequality
+from .guarantees import along_tangents, ambiguous_names, at_the_end, class_of, formula_of, game_class
 from .hindsight import Hindsight
-from .ledger import Ledger
+from .linear_terms import penalty_factor
 from .measured import Measured
-from .terms import game_values, values_of
-from .verdicts import Audit
-
-LAST_ROUND_ONLY = "it is claimed of every round, but only the last was checked: return a number for each round"
+from .terms import Source
 
 
-@attrs.frozen
-class Measure:
-    """What a claim bounds. `measures.py` has the records. The defaults assume the least, so only `check` is needed."""
+class Kind(enum.Enum):
+    """What a claim bounds."""
 
-    # Makes what finds the round and the comparator at which it most exceeds a bound, and certifies that if asked.
-    check: Callable[["Claim", bool], "Check"]
-    # Why it can't be held to a claim, if it can't.
-    refusal: Callable[["Claim"], str | None] = lambda claim: None
-    # The comparator that is shown to a bound that is a function, to learn whether it looks.
-    some_member: Callable[["Claim", Hindsight], Comparator] | None = None
-    # The least and the most that it can be in any game. Tests by chance are sound only if that is true.
-    range: Callable[["Claim"], tuple[float, float]] = lambda claim: (-math.inf, math.inf)
-    # Whether no round can add more than the game's spread to it, so that a bound of that size is vacuous.
-    keeps_to_the_spread: Callable[["Claim"], bool] = lambda claim: False
-    has_a_curve: bool = False  # whether its check can `plot` it
-    has_fixed_members: bool = False  # whether it is the regret against members that are the same in every game
+    EXTERNAL = enum.auto()  # the regret against each fixed member of a class
+    NOTION = enum.auto()  # any other regret, whose notion finds the comparators
+    SIDES = enum.auto()  # a formula, which may name a user's measures
+    STEP = enum.auto()  # the left side of a lemma, in each of the learner's steps
 
 
-@attrs.frozen(eq=False)
 class Claim:
     """A guarantee as it reads in one game. The guarantee has its name, its hypotheses and its chance."""
 
-    guarantee: Guarantee
-    game: Game
-    measure: Measure
-    bound: Formula
-    against: ComparatorClass
-    known: float | None  # the bound at the end, if that is known before play
+    def __init__(self, guarantee: Guarantee, game: Game, bound: Formula | None = None) -> None:
+        self.guarantee, self.game = guarantee, game
+        self.bound = bound = bound or formula_of(guarantee)
+        self.against = against = class_of(guarantee, game)
+        self.family: Family | None = getattr(against, "family", None)
+        self.known = at_the_end(game, bound)  # None, unless it is known before play
+        self.varies_with_u = bool(bound.in_u) or "length" in bound.variables
+        # Whether a comparator's losses are those along the tangents at the learner's predictions.
+        self.tangents = guarantee.linearised or game.linear
+        if isinstance(guarantee, Lemma):
+            self.kind = Kind.STEP
+        elif isinstance(bound, Inequality):
+            self.kind = Kind.SIDES
+        else:
+            self.kind = Kind.EXTERNAL if game.regret.is_external else Kind.NOTION
+        self.is_external = self.kind is Kind.EXTERNAL
+        self.by_totals = self.is_external and self._is_decided_by_totals()
+        # Whether it is checked block by block, so that the game needn't be kept.
+        self.is_streamed = self.by_totals and bound.reads < Source.CODE and not guarantee.by_chance
 
-    @staticmethod
-    def of(guarantee: Guarantee, game: Game, measure: Measure) -> "Claim":
-        """Raises `InputError` if the guarantee makes no sense in the game."""
-        bound, against = formula_of(guarantee), class_of(guarantee, game)
-        against.check(game)
-        known = float(bound(game_values(game))) if bound.known_before_play else None
-        claim = Claim(guarantee, game, measure, bound, against, known)
-        if why := claim._misnomer() or measure.refusal(claim):
-            raise InputError(f"{guarantee.name}: {why}")
-        if known is not None and not math.isfinite(known):
-            cause = "is not a number" if math.isnan(known) else "is past the limit of 1.8e308"
-            raise InputError(f"the bound {bound.text} {cause} in this game")
-        return claim
-
-    def _misnomer(self) -> str | None:
-        for name, owner in ambiguous_names(self.guarantee, self.game).items():
-            if owner == "measure":
-                return f"{name} is ambiguous, since it is both a measure and a player's number. Rename the measure"
-            return (
-                f"{name} is ambiguous, since the learner has its own {name}, which is "
-                f"{self.guarantee.parameters[name]:g}. Write learner.{name} or {owner}.{name}"
-            )
-        for term in self.bound.terms:
-            if term.needs and not term.needs[1](self.game):
-                return f"{term.name} needs a game with {term.needs[0]}"
-        return None
+    def _is_decided_by_totals(self) -> bool:
+        is_finite = is_exactly(self.against, Finite)
+        if not self.bound.in_u:
+            return is_finite or (self.tangents and is_linear(self.against))
+        return (is_finite and not self.bound.functions) or (self.tangents and penalty_factor(self) > 0)
 
     @property
     def every_round(self) -> bool:
@@ -84,99 +65,128 @@ class Claim:
         return is_stated or any(term.each_round for term in self.bound.terms)
 
     @property
-    def is_external(self) -> bool:
-        return self.measure.has_fixed_members
+    def is_on_the_regret(self) -> bool:
+        return self.kind in (Kind.EXTERNAL, Kind.NOTION)
 
     @property
-    def varies_with_u(self) -> bool:
-        return bool(self.bound.in_u) or "length" in self.bound.variables
+    def gives_the_regret(self) -> bool:
+        """Whether its check's last figure is the game's regret, which then needn't be measured apart."""
+        stated = self.guarantee
+        if self.is_external and (self.varies_with_u or self.bound.functions or stated.linearised):
+            return False
+        return self.is_on_the_regret and not stated.with_probability and self.against == game_class(self.game)
 
     @property
-    def tangents(self) -> bool:
-        """Whether a comparator's losses are those along the tangents at the learner's predictions."""
-        return self.guarantee.linearised or self.game.linear
+    def has_no_best(self) -> bool:
+        """Whether a member's loss can fall without end."""
+        return self.tangents and not (self.against.is_bounded or self.against.is_penalised)
 
-    @property
-    def family(self) -> Family | None:
-        return getattr(self.against, "family", None)
+    def leader(self, game: Hindsight) -> Comparator:
+        """The best member at the end, or the vector 0 if there is none, with the losses that the claim is about."""
+        if self.kind is Kind.NOTION:
+            raise InputError("under this regret a function can't read the comparator: write the bound as a formula")
+        if self.has_no_best and (vectors := self.against.vector_class):
+            member = vectors.member(self.game, np.zeros(vectors.size(self.game)), game.x, game.block.y)
+        else:
+            member = game.best(self.against, game.played).member
+        return game.unshift(along_tangents(member, game.block) if self.guarantee.linearised else member)
 
-    def values(self, ledger: Ledger) -> dict[str, Array]:
-        """Of the bound's terms that are the same for every comparator, in the ledger's block."""
-        return values_of(self.bound.terms, ledger, self.family)
-
-    def settled(self, hindsight: Hindsight) -> "Claim":
+    def settled(self, game: Hindsight) -> "Claim":
         """The claim, once the game has shown what its functions read."""
-        some_member = self.measure.some_member
-        if not self.bound.functions or some_member is None:
+        if not self.bound.functions or self.kind is Kind.STEP:
             return self
-        hindsight.protect()
-        found = {
-            each: each.settled(hindsight.played, lambda: some_member(self, hindsight)) for each in self.bound.functions
-        }
+        game.protect()
+        found = {each: each.settled(game.moves, lambda: self.leader(game)) for each in self.bound.functions}
         # A running figure is held to the claim after every round, unless the claim is in T, and so is about the end.
         measures = [term for term in found.values() if isinstance(term, Measured)]
-        at_the_end = [term.name for term in measures if not term.by_round]
-        if at_the_end and self.every_round:
-            raise InputError(f"{self.guarantee.name} is of every round, so {at_the_end[0]} must give a value for each")
+        final = [term.name for term in measures if not term.by_round]
+        if final and self.every_round:
+            raise InputError(f"{self.guarantee.name} is of every round, so {final[0]} must give a value for each")
         for term in measures:
-            term.each_round = not at_the_end and "T" not in self.bound.variables
-        return attrs.evolve(self, bound=self.bound.replacing(found))
+            term.each_round = not final and "T" not in self.bound.variables
+        return Claim(self.guarantee, self.game, self.bound.replacing(found))
 
 
-class Figure:
-    """Follows a measure through a game. `add` sees each block, and `finish` the whole game if it `needs_transcript`.
-
-    Then `value` is the measure at the end. Unless it is to `certify`, it may leave out work that could only turn
-    `inconclusive` into `holds`.
-    """
-
-    needs_transcript = False
-
-    def __init__(self, game: Game, against: ComparatorClass, certify: bool) -> None:
-        self.game, self.against, self.certify = game, against, certify
-        self.value = math.nan
-        self.curve: list[Array] = []  # pieces, each with rows for the round, the measure and the bound
-        self.curve_rounds: Indices = np.zeros(0, int)
-
-    def add(self, ledger: Ledger) -> None:
-        pass
-
-    def finish(self, hindsight: Hindsight) -> None:
-        pass
-
-    def plot(self, rounds: Array | Indices, values: Array, bounds: Numbers = math.nan) -> None:
-        self.curve.append(np.array(np.broadcast_arrays(rounds, values, bounds), float))
+def claim_of(guarantee: Guarantee, game: Game) -> Claim:
+    """Raises `InputError` if the guarantee makes no sense in the game."""
+    claim = Claim(guarantee, game)
+    claim.against.check(game)
+    if why := _misnomer(claim) or _REFUSALS[claim.kind](claim):
+        raise InputError(f"{guarantee.name}: {why}")
+    if claim.known is not None and not math.isfinite(claim.known):
+        cause = "is not a number" if math.isnan(claim.known) else "is past the limit of 1.8e308"
+        raise InputError(f"the bound {claim.bound.text} {cause} in this game")
+    return claim
 
 
-class Check(Figure):
-    """Holds a measure to a claim."""
+def _misnomer(claim: Claim) -> str | None:
+    for name, owner in ambiguous_names(claim.guarantee, claim.game).items():
+        if owner == "measure":
+            return f"{name} is ambiguous, since it is both a measure and a player's number. Rename the measure"
+        return (
+            f"{name} is ambiguous, since the learner has its own {name}, which is "
+            f"{claim.guarantee.parameters[name]:g}. Write learner.{name} or {owner}.{name}"
+        )
+    for term in claim.bound.terms:
+        if term.needs and not term.needs[1](claim.game):
+            return f"{term.name} needs a game with {term.needs[0]}"
+    return None
 
-    def __init__(self, claim: Claim, certify: bool) -> None:
-        super().__init__(claim.game, claim.against, certify)
-        self.claim, self.guarantee = claim, claim.guarantee
-        self.allowance = 0.0  # the most that it has let rounding explain
 
-    def audit(self) -> Audit:
-        raise NotImplementedError
+def _why_not_external(claim: Claim) -> str | None:
+    if claim.guarantee.linearised and not has_totals(claim.against):
+        return "a linearised bound needs a finite class, or a class of vectors"
+    return None
 
 
-class AfterPlay(Check):
-    """Makes the measure's own check once the game is over, and so the claim is `settled`."""
+def _why_not_under_notion(claim: Claim) -> str | None:
+    regret, guarantee = claim.game.regret, claim.guarantee
+    allowed = (*regret.terms, "loss(u)")
+    others = [
+        each for each in claim.bound.terms if each.name not in allowed and Source.RULES < each.reads < Source.CODE
+    ]
+    refused = {term.name for term in others if term.in_u or term.value is None}
+    if "length" in regret.terms:
+        refused |= {term.name for term in others if not term.adds_up}
+    if guarantee.linearised and not claim.game.linear:
+        refused.add("linearised=True")
+    if not refused:
+        return None
+    name = "a penalty" if guarantee.penalty else min(refused)
+    return f"with regret={regret} a bound can't use {name}. Of the comparator, it may use {' and '.join(allowed)}"
 
-    needs_transcript = True
 
-    def finish(self, hindsight: Hindsight) -> None:
-        self.inner = inner = self.claim.measure.check(self.claim.settled(hindsight), self.certify)
-        inner.curve_rounds = self.curve_rounds
-        inner.add(hindsight.ledger)
-        inner.finish(hindsight)
-        self.found = inner.audit()
-        skips_rounds = self.guarantee.every_round and not inner.claim.every_round and self.game.rounds > 1
-        if skips_rounds and self.guarantee.in_expectation:
-            raise InputError(f"{self.guarantee.name} is of every round, so its function must give a value for each")
-        if skips_rounds and self.found.verdict == "holds":
-            self.found = attrs.evolve(self.found, verdict="inconclusive", vacuous=False, reason=LAST_ROUND_ONLY)
-        self.value, self.curve, self.allowance = inner.value, inner.curve, inner.allowance
+def _why_not_sides(claim: Claim) -> str | None:
+    names, regret = claim.bound.variables, claim.game.regret
+    if "regret" in names and not regret.is_external:
+        return f"under regret={regret}, regret can stand only alone on the smaller side"
+    if (claim.bound.in_u or "best" in names) and not regret.is_external:
+        return f"under regret={regret}, u and best go only with a bound on the regret: write regret <= ..."
+    if "regret" in names and claim.guarantee.in_expectation:
+        return (
+            "in expectation, regret can stand only alone on the smaller side. Write loss - loss(u) for the regret "
+            "against each fixed u, or loss - best for that against the best in hindsight"
+        )
+    return "length goes only with a bound on the regret" if "length" in names else None
 
-    def audit(self) -> Audit:
-        return self.found
+
+def _why_not_lemma(claim: Claim) -> str | None:
+    lemma = claim.guarantee
+    assert isinstance(lemma, Lemma)
+    if lemma.learner is None:
+        return "it reads the learner's own state, and a file runs no code: give --learner"
+    constant = lemma.arguments.get(CONSTANT)
+    if constant and constant.default is constant.empty and CONSTANT not in lemma.parameters:
+        return "it needs a value for C: give it a default, or find it with fit"
+    against = lemma.class_in(claim.game)
+    if lemma.takes_u and (against.vector_class is None or against.is_penalised):
+        return "u must be a vector, so name a class such as against=ball"
+    return None
+
+
+_REFUSALS = {
+    Kind.EXTERNAL: _why_not_external,
+    Kind.NOTION: _why_not_under_notion,
+    Kind.SIDES: _why_not_sides,
+    Kind.STEP: _why_not_lemma,
+}

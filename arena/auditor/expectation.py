@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from ..kernels import Array
-from .verdicts import TIE, Audit, Sample, Verdict
+from .verdicts import TIE, Audit, Sample, Verdict, finite, ratio_of_sides
 
 SHARES = np.array([0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.999])
 # Regrets that vary little beside their range, as most do, call for the largest share.
@@ -176,12 +176,13 @@ class MeanTest:
             rates = f"a rate of {100 * failures / games:.3g}% where {100 * first.bound:.3g}% is allowed"
             reason = f"with {rates}, the bound broke in {failures:,} of {games:,} games"
             return attrs.evolve(audit, reason=reason, failure_rate=failures / games, allowed_rate=first.bound)
+        tightness = ratio_of_sides(mean, bound) if first.sides else mean / bound if bound > 0 else math.nan
         return attrs.evolve(
             audit,
             regret=None if math.isnan(mean) else (mean, max(mean + first.gap, bound + self.most / games)),
             bound=bound,
             reason=f"the mean over {games:,} games",
-            tightness=mean / bound if 0 < bound < math.inf and math.isfinite(mean) else None,
+            tightness=finite(tightness) if bound < math.inf else None,
         )
 
     def _doubt(self, false_alarm: float) -> str | None:
@@ -201,6 +202,8 @@ class MeanTest:
 
     def _why_undecided(self, above: bool) -> str:
         first = self.first
+        if self.most > 0 and not (above or first.failures):
+            return "can't decide, since the mean may be higher in a round or against a comparator that isn't tested"
         has_floor = first.least > -math.inf or (self.same_moves and self.may_repeat)
         is_limited = has_floor if above else first.limit < math.inf
         if is_limited:

@@ -21,6 +21,7 @@ from .verdicts import Audit
 
 MIN_ROWS, MAX_ROWS = 100, 2000  # tries of other actions than the learner's and the comparator's, for each kind
 MAX_DIRECTIONS = 32
+SCAN = 2**14  # coordinates of actions, spread evenly, at which a dip in the loss is looked for
 SAMPLES = 24  # random members of a class
 
 
@@ -77,6 +78,15 @@ class Faults:
         if self.game.convex_loss:
             yield from convexity_faults(self.game.parts, self._pairs)
 
+    def of_dips(self) -> Iterator[str]:
+        """A closer test of convexity: a dip lies under the tangent at a point beside it, however shallow it is."""
+        actions = self.game.parts.bounded_actions
+        (low, high), count = actions.extent(), max(SCAN // actions.size, 1)
+        places = np.linspace(low, high, count)[:, None]
+        there = actions.nearest(places) if actions.size == 1 else actions.sample(self.rng, count)
+        here = there + 0.01 * (there[self.rng.permutation(count)] - there)
+        yield from convexity_faults(self.game.parts, [(here, there, self.y[np.arange(count) % len(self.y)])])
+
     def of_constants(self) -> Iterator[str]:
         """Those that learners tune by."""
         game, pairs = self.game, self._pairs
@@ -85,7 +95,7 @@ class Faults:
             pairs = [(nearest(here), nearest(there), y) for here, there, y in pairs]
         for here, there, y in pairs if game.convex_loss else ():
             yield from self._of_curvature(here, there, y)
-        yield from range_faults(game.parts, pairs, game.spread)
+        yield from range_faults(game.parts, pairs, game.action_spread)
 
     def _of_curvature(self, here: Array, there: Array, y: Array) -> Iterator[str]:
         game, loss = self.game, self.game.point_loss

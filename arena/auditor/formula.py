@@ -29,6 +29,7 @@ NAMES = [name for name, term in TERMS.items() if not term.in_u and name not in N
 _FUNCTIONS = ["log", "sqrt", "exp", "abs", "min", "max"]
 RESERVED = {*NAMES, *NORMS, *OF_U, *CONSTANTS, *_FUNCTIONS, "sum", "u", "game", "learner", "math"}
 _SIGNS: dict[type, str] = {ast.LtE: "<=", ast.GtE: ">="}
+_REALS = (float, numbers.Real)  # the first is far quicker to ask
 _OUTCOME = Term("y", None)  # one coordinate of one, in a sum over them all
 _OPERATORS: dict[type, str] = {
     ast.Add: "add",
@@ -84,7 +85,7 @@ class Formula:
         return attrs.evolve(self, operands=operands, terms=own)
 
     @functools.cached_property
-    def _keeps_its_digits(self) -> bool:
+    def keeps_its_digits(self) -> bool:
         """Whether it only adds and multiplies what is never negative, so that nothing can cancel."""
         first = self.operands[0]
         match self.operation:
@@ -94,7 +95,7 @@ class Formula:
                 return not self.terms[0].is_signed
             case "log":
                 return first.operands[0] in ("T", "t", "d") or (first.operation == "number" and first.operands[0] >= 1)
-        return self.operation not in ("sub", "neg", "exp") and all(x._keeps_its_digits for x in self.operands)
+        return self.operation not in ("sub", "neg", "exp") and all(x.keeps_its_digits for x in self.operands)
 
     def __call__(self, values: Values, arithmetic: Arithmetic | None = None) -> Any:
         """Gives floats by default. If a step on the way would overflow or underflow, they come from wider numbers."""
@@ -139,8 +140,6 @@ class Formula:
 
     def rounding(self, values: Values) -> float:
         """How far off the value at one place may be, as when the formula subtracts two large terms."""
-        if self._keeps_its_digits:
-            return 0.0
         error = self._in_floats_or_wider(lambda *given: self._with_error(*given)[1], values)
         return float(error) if math.isfinite(error) else 0.0
 
@@ -187,9 +186,7 @@ def formula(text: str, parameters: Mapping[str, Any] | None = None, measures: Se
     """Each parameter that the text names stands in the formula as its number. "regret <= bound" gives the bound."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"the formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}")
-    given = (
-        (name, float(value)) for name, value in (parameters or {}).items() if isinstance(value, float | numbers.Real)
-    )
+    given = [(name, float(value)) for name, value in (parameters or {}).items() if isinstance(value, _REALS)]
     return _parsed(text, tuple(given), tuple(measures))
 
 

@@ -41,7 +41,7 @@ class Knots(NamedTuple):
 class Frontier:
     def __init__(self, members: Members, term: Distance) -> None:
         self.members, self.term, self.domain = members, term, members.vectors
-        ledger, self.check = members.ledger, members.check
+        ledger = members.ledger
         totals = ledger.gradient_totals(members.family)
         self.base = ledger.loss - ledger.tangent_offset()  # the regret against u is this less ⟨totals, u⟩
         self.totals, self.free = totals, not self.domain.is_bounded
@@ -59,7 +59,7 @@ class Frontier:
 
     @staticmethod
     def of(members: Members) -> "Frontier | None":
-        formula, game, played = members.check.formula, members.game, members.hindsight.played
+        formula, game, played = members.formula, members.game, members.ledger.moves
         term, *others = formula.in_u
         if others or not (isinstance(term, Distance) and term.has_frontier(members.against, game) and game.convex_loss):
             return None
@@ -110,7 +110,7 @@ class Frontier:
 
     def _bounds(self, rows: Indices, level: Any) -> Any:
         """The formula at some levels, or its enclosure between them."""
-        formula, values = self.check.formula, self.members.data((rows, None)) | {self.term.key: level}
+        formula, values = self.members.formula, self.members.data((rows, None)) | {self.term.key: level}
         if isinstance(level, Enclosure):
             return formula.enclose(values)
         if "best" in values:
@@ -140,7 +140,7 @@ class Frontier:
     @np.errstate(all="ignore")
     def search(self) -> tuple[list[Array], Indices]:
         """The worst comparators found, and the rows that are not shown to hold."""
-        rounds, certify = self.members.rounds, self.check.certify
+        rounds, certify = self.members.rounds, self.members.certify
         checked = np.arange(rounds)[self.members.rows]
         self.excess, self.places = np.full(rounds, -math.inf), np.full(rounds, -math.inf)  # each row's worst so far
         self.open, self.broken, self.has_the_worst = np.zeros(rounds, bool), False, certify
@@ -170,9 +170,9 @@ class Frontier:
         self.places[rows[leads.any(axis=1)]] = places[leads]
         low, high = places[:, :-1], places[:, 1:]
         cut = (high - low < math.inf) & (high - low > 1e-12) & may_cut
-        if crowded or not self.check.certify:
+        if crowded or not self.members.certify:
             cut &= leads[:, :-1] | leads[:, 1:]
-        if self.check.certify:
+        if self.members.certify:
             undecided, promising = self._assess(rows, knots, bounds)
             cut &= (promising & (high <= LARGEST_LEVEL)) | (undecided & (not self.broken))
             self.has_the_worst &= not (promising & ~cut).any()
@@ -186,10 +186,10 @@ class Frontier:
         sizes = size_of(bounds) + np.abs(regrets - self.base[rows, None])
         slack = self.members.slack((rows, None), sizes)
         # Once a knot itself fails to hold, no amount of cutting will certify the bound.
-        self.broken |= bool((self.check.grade(-math.inf, regrets - bounds, slack, bounds, t) != HOLDS).any())
+        self.broken |= bool((self.members.grade(-math.inf, regrets - bounds, slack, bounds, t) != HOLDS).any())
         # The last round's worst comparator is wanted too.
         to_beat = np.where(t == self.members.rounds, self.excess[-1], self.excess.max())
-        undecided = self.check.grade(-math.inf, ceilings, slack, bounds, t) != HOLDS
+        undecided = self.members.grade(-math.inf, ceilings, slack, bounds, t) != HOLDS
         return undecided, ~(ceilings <= to_beat + slack + 1e-10 * sizes)
 
     def _witness(self, row: int) -> float:

@@ -14,9 +14,11 @@ from ..forms import is_exactly
 from ..kernels import Indices
 from ..regrets import External, Regret
 from ..rules import Game, Guarantee, Lemma, Transcript
+from ..rules.game import remembered
 from ..rules.guarantee import FIRST_POINT
 from .formula import CONSTANTS, NAMES, Formula, Inequality, applied, constant, formula, variable
-from .ledger import Ledger, at
+from .hindsight import Hindsight
+from .ledger import at
 from .measured import Measured
 from .terms import Distance, Function, Origin, Penalised, Reading, Source, game_values, values_of
 from .terms.base import Lazy
@@ -56,13 +58,18 @@ def ambiguous_names(guarantee: Guarantee, game: Game) -> dict[str, str]:
     The round t is never a learner's, and nor is a total that stands at 0 before play.
     """
     own, found = guarantee.parameters, {}
-    for name in re.findall(r"(?<![\w.])[^\W\d]\w*", guarantee.bound) if isinstance(guarantee.bound, str) else ():
+    for name in _bare_names(guarantee.bound) if isinstance(guarantee.bound, str) else ():
         is_taken = name in NAMES or name in CONSTANTS or name in guarantee.measures
         if name != "t" and is_taken and isinstance(own.get(name), numbers.Real):
             other = CONSTANTS.get(name) or game_values(game).get(name, 0.0)
             if not math.isclose(own[name], other, rel_tol=1e-6):
                 found[name] = "math" if name in CONSTANTS else "game" if name in NAMES else "measure"
     return found
+
+
+@functools.lru_cache(maxsize=256)
+def _bare_names(text: str) -> list[str]:
+    return re.findall(r"(?<![\w.])[^\W\d]\w*", text)
 
 
 def regret_of(guarantee: Guarantee, game: Game) -> Regret:
@@ -103,9 +110,14 @@ def class_of(guarantee: Guarantee, game: Game) -> ComparatorClass:
 def known_bound(guarantee: Guarantee, game: Game, t: int | None = None) -> float | None:
     """The bound at round t, or at the end, if it is known before play."""
     stated = formula_of(guarantee)
-    if not stated.known_before_play:
-        return None
-    return float(stated(game_values(game) | {"t": np.float64(game.rounds if t is None else t)}))
+    if t is None or not stated.known_before_play:
+        return at_the_end(game, stated)
+    return float(stated(game_values(game) | {"t": np.float64(t)}))
+
+
+@remembered
+def at_the_end(game: Game, stated: Formula) -> float | None:
+    return float(stated(game_values(game))) if stated.known_before_play else None
 
 
 def unmet(guarantee: Guarantee, game: Game, transcript: Transcript | None = None) -> list[str]:
@@ -123,8 +135,10 @@ def unmet(guarantee: Guarantee, game: Game, transcript: Transcript | None = None
         in_gradients = any(term.reads == Source.GRADIENTS for term in formula_of(guarantee).terms)
         if in_gradients or guarantee.linearised:
             failed.append(f"the loss is convex, with a gradient ({game.why_not_convex})")
-    if failed or transcript is None:
-        return failed
+    return failed if failed or transcript is None else unmet_on(guarantee, transcript)
+
+
+def unmet_on(guarantee: Guarantee, transcript: Transcript) -> list[str]:
     try:
         return [text for text, met in guarantee.hypotheses.items() if callable(met) and not met(transcript.protected())]
     except BaseException as error:
@@ -160,14 +174,13 @@ def bound_on(
     member: Comparator = Lazy(cut)  # type: ignore[assignment]
     if callable(guarantee.bound):
         return float(np.ravel(guarantee.bound(transcript.protected(), member))[-1])
-    ledger, family = Ledger(game), getattr(against, "family", None)
-    ledger.advance(transcript)
+    ledger, family = Hindsight(transcript), getattr(against, "family", None)
     values = values_of(stated.terms, ledger, family)
     if "best" in stated.variables:
-        values["best"] = np.array([against.best(game, transcript.filled_x, transcript.y).upper])
+        values["best"] = np.array([ledger.best(against, len(transcript)).upper])
     for term in stated.in_u:
         origin = origin_of(guarantee, against, transcript)
-        values[term.key] = term.read(Reading(ledger, family, {}).against(member, origin))
+        values[term.key] = term.read(Reading(ledger, family, {}, member, origin))
     return float(stated({name: at(value, -1) for name, value in values.items()}))
 
 

@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from ..comparators import Comparator, ComparatorClass, Family, Finite, LinearClass, Product, Simplex
+from ..comparators import Comparator, ComparatorClass, Family, Finite, LinearClass, Penalty, Product, Simplex
 from ..forms import is_exactly
-from ..kernels import Array, Numbers, row_norms
+from ..kernels import Array, Indices, Numbers, row_norms
 from ..kernels.jit import is_compiled
 from ..rules import Game, Transcript
 from ..rules.precision import SINGLE, is_single
 from .arithmetic import EPSILON, is_wide, wide
-from .tallies import accumulate, accumulate_losses, running_sum
+from .tallies import accumulate, accumulate_losses, row_minima, running_sum
 
 R = TypeVar("R")
 Slack = Callable[[Any, Any], Any]
@@ -28,10 +28,9 @@ Slack = Callable[[Any, Any], Any]
 def _once_a_block(method: Callable[..., R]) -> Callable[..., R]:
     @functools.wraps(method)
     def remembered(ledger: "Ledger", *args: Hashable) -> R:
-        key = (method, *args)
-        if key not in ledger.memo:
-            ledger.memo[key] = method(ledger, *args)
-        result: R = ledger.memo[key]
+        result: R | None = ledger.memo.get(key := (method, args))
+        if result is None:
+            result = ledger.memo[key] = method(ledger, *args)
         return result
 
     return remembered
@@ -80,22 +79,22 @@ class Ledger(Sums):
         self.game, self.shift, self.drawn = game, shift, drawn
         self.shift_a_round = shift and shift * round(game.domain.centre(game.dimension).sum())
         self._unshifted = Ledger(game, 0.0, drawn) if shift else None
-        self.played, self.is_single = 0, False
+        self.played, self._was_single = 0, False
         self.memo: dict[Hashable, Any] = {}
         self.carried = {}
         self.terms: dict[Hashable, dict[Hashable, Array]] = {}  # what each term carries
 
     def advance(self, block: Transcript) -> None:
+        self._was_single = self.played > 0 and self.is_single()
         if self._unshifted:
             self._unshifted.advance(block)
             y = block.y - self.shift
             block = attrs.evolve(block, y=y, losses=self.game.losses(block.predictions, y))
         if self.drawn:
             block = attrs.evolve(block, losses=block.y[np.arange(len(block)), block.arms])
-        self.block, self.is_single = block, self.is_single or is_single(block.predictions)
-        self.t = np.arange(self.played + 1.0, self.played + len(block) + 1.0)
+        self.block, self.memo, first = block, {}, self.played + 1.0
         self.played += len(block)
-        self.memo = {}
+        self.t: Array = np.arange(first, self.played + 1.0)
         self.loss = self.running("loss", block.losses)
 
     @property
@@ -104,6 +103,15 @@ class Ledger(Sums):
 
     def unshift(self, member: Comparator) -> Comparator:
         return attrs.evolve(member, losses=member.losses + self.shift_a_round) if self.shift else member
+
+    def unshift_total(self, lost: Numbers, rows: Any) -> Array:
+        """A member's total loss, at some rows."""
+        return np.asarray(lost + self.shift_a_round * self.t[rows])[()]
+
+    @_once_a_block
+    def is_single(self) -> bool:
+        """Whether the learner has shown that it works in single precision."""
+        return self._was_single or is_single(self.block.predictions)
 
     @_once_a_block
     def drawn_loss(self) -> Array:
@@ -152,6 +160,21 @@ class Ledger(Sums):
         totals = accumulate_losses(game.loss, advice, np.ascontiguousarray(y), start)
         self.carried[finite] = totals[-1]
         return totals
+
+    def totals(self, against: Any, tangents: bool) -> tuple[Array, Numbers]:
+        """A member has lost the second, plus its entry in the first or its product with that."""
+        if tangents:
+            return self.gradient_totals(against.family), self.tangent_offset()
+        return self.member_totals(against), 0.0
+
+    def least(self, against: Any, tangents: bool, rows: slice | Indices, penalty: Penalty | None = None) -> Array:
+        """The least loss plus penalty by some rows, in a finite class or, along the tangents, in one of vectors."""
+        totals, offset = self.totals(against, tangents)
+        if penalty is not None:
+            least = penalty.least(totals[rows], against)
+        else:
+            least = row_minima(totals[rows]) if against.is_listed else against.least(totals[rows])
+        return np.asarray(least + at(offset, rows))
 
     def member_regrets(self, finite: Finite, tangents: bool) -> Array:
         """In each round, with a column for each member."""
@@ -206,7 +229,7 @@ class Ledger(Sums):
     def jitter(self, against: ComparatorClass, rows: Any) -> Any:
         """What the rounding of its forecasts can have cost a sound learner, by some rows of the block."""
         size, jitter = (at(each, rows) for each in self._own_sizes())
-        if self.is_single:  # then its state drifts too, as a random walk does
+        if self.is_single():  # then its state drifts too, as a random walk does
             return SINGLE * (np.sqrt(self.t[rows]) + self._width(against) + 16) * (size + jitter)
         return EPSILON * (self._width(against) + 16) * jitter
 

@@ -6,21 +6,17 @@ from typing import Any
 import numpy as np
 
 from ..comparators import Domain
-from ..errors import InputError
 from ..kernels import Array
-from ..rules import Game, Lemma
+from ..rules import Game
 from .lemma_steps import Transition
+from .local_search import nearest_in
 
 
 class Draws:
     """Vectors of the class, or of the learner's domain."""
 
-    def __init__(self, game: Game, lemma: Lemma, rng: np.random.Generator) -> None:
-        own = game.comparators if game.has_features else game.domain
-        self.against: Any = lemma.against or game.against or own
-        if (vectors := self.against.vector_class) is None or self.against.is_penalised:
-            raise InputError(f"{lemma.name}: u must be a vector, so name a class such as against=ball")
-        self.game, self.rng, self.size = game, rng, vectors.size(game)
+    def __init__(self, game: Game, against: Any, rng: np.random.Generator) -> None:
+        self.game, self.against, self.rng, self.size = game, against, rng, against.vector_class.size(game)
         self.listed = np.eye(self.size) if self.against.is_listed else None
         if self.against is game.domain:
             self.listed = game.listed_actions
@@ -45,24 +41,22 @@ class Draws:
             elif (kind := (k + heard.t) % 4) < 2 or not self.is_convex:
                 yield self._extreme(self.rng.normal(size=self.size))
             else:
-                yield self._nearest(own) if kind == 2 else self.near(own)
+                yield nearest_in(self.against, own) if kind == 2 else self.near(own)
 
     def _extreme(self, direction: Array) -> Array:
         if not self.against.is_bounded:
             length = self.scale * 10 ** self.rng.uniform(-1, 3)
-            return self._nearest(-direction / (np.abs(direction).max() or 1.0) * length)  # a subclass may be smaller
+            return nearest_in(
+                self.against, -direction / (np.abs(direction).max() or 1.0) * length
+            )  # a subclass may be smaller
         return np.array(self.against.lowest(direction), float)
-
-    def _nearest(self, point: Array) -> Array:
-        self.against.project(point, out := np.empty(self.size))
-        return out
 
     def near(self, u: Array) -> Array:
         """Part of the way to an extreme point, or a step in any direction."""
         share = 10 ** self.rng.uniform(-3, 0)
         if self.rng.random() < 0.5:
-            return self._nearest(u + share * (self._extreme(self.rng.normal(size=self.size)) - u))
-        return self._nearest(u + share * (np.abs(u).max() or 1.0) * self.rng.normal(size=self.size))
+            return nearest_in(self.against, u + share * (self._extreme(self.rng.normal(size=self.size)) - u))
+        return nearest_in(self.against, u + share * (np.abs(u).max() or 1.0) * self.rng.normal(size=self.size))
 
     def inside(self, u: Array) -> Array:
         centre = self.against.centre(self.size) if isinstance(self.against, Domain) else 1 / self.size

@@ -1,21 +1,23 @@
 """Finds the bounds whose term in u is a penalty, such as c·kl(u) or c·norm(u)² with c a constant."""
 
-import functools
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from .claims import Claim
-from .formula import Formula, Values
+from ..rules import Game
+from ..rules.game import remembered
+from .formula import Formula
 from .terms import Distance, game_values
 
+if TYPE_CHECKING:
+    from .claims import Claim
 
-@functools.lru_cache(maxsize=8)  # it is asked for to choose the check, and then by the check
-def penalty_factor(claim: Claim) -> float:
+
+def penalty_factor(claim: "Claim") -> float:
     """The constant c, or 0 if the bound has another shape."""
     (term, *others), has_start = claim.bound.in_u, "start" in claim.guarantee.parameters
     if others or not isinstance(term, Distance):
         return 0.0
-    found = _power_of_u(claim.bound, game_values(claim.game))
+    found = _power_of_u(claim.game, claim.bound)
     if found is None or not 1e-300 < found.factor < 1e300:
         return 0.0
     return found.factor if term.is_penalty(found.power, claim.against, claim.game, has_start) else 0.0
@@ -27,15 +29,17 @@ class _Power(NamedTuple):
     alone: bool  # whether nothing is added to it
 
 
-def _power_of_u(node: Formula, values: Values) -> _Power | None:
+@remembered
+def _power_of_u(game: Game, node: Formula) -> _Power | None:
     """Reads a formula as a constant times a power of its one term in u, plus anything without u."""
 
     def fixed(operand: Formula) -> float:
-        return float(operand(values)) if operand.known_before_play and "t" not in operand.variables else math.nan
+        is_fixed = operand.known_before_play and "t" not in operand.variables
+        return float(operand(game_values(game))) if is_fixed else math.nan
 
     if node.operation == "variable":
         return _Power(1.0, 1.0, True)
-    found = [_power_of_u(each, values) if each.in_u else fixed(each) for each in node.operands]
+    found = [_power_of_u(game, each) if each.in_u else fixed(each) for each in node.operands]
     match node.operation, *found:
         case (
             ("add", _Power() as term, float()) | ("add", float(), _Power() as term) | ("sub", _Power() as term, float())

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,17 +20,25 @@ TRIES_IN_A_HURRY = 40
 MAX_WORK = 2 * 10**8  # tries · rounds · dimension
 
 
+def try_members(members: Members, doubt: str) -> None:
+    """Has each member of a finite class judged. Any other class can only be searched, which leaves this doubt."""
+    for member in members.listed:
+        members.judge(member)
+    if not members.listed:
+        look_for_the_worst(members)
+        members.note_doubt(doubt)
+
+
 def look_for_the_worst(members: Members, starts: Sequence[Array] = ()) -> list[Array]:
     """Has the worst members that it finds judged, and returns the points of those that are vectors."""
-    check, game, rng = members.check, members.game, np.random.default_rng(0)
-    bound = members.claim.bound
+    game, bound, rng = members.game, members.formula, np.random.default_rng(0)
     convex = bound.reads < Source.CODE and game.convex_loss and (members.tangents or "V(u)" not in bound.variables)
-    tries = (TRIES_WHERE_CONVEX if convex else TRIES) if check.certify else TRIES_IN_A_HURRY
+    tries = (TRIES_WHERE_CONVEX if convex else TRIES) if members.certify else TRIES_IN_A_HURRY
     tries = max(min(tries, MAX_WORK // (game.rounds * game.dimension)), 12)
     found = [*map(members.at, starts), *_best_members(members)]
     found += itertools.islice(itertools.chain(_played(members), candidates(members, rng)), tries // 3)
     scores = [members.excess(member) for member in found]
-    leaders = [found[place] for place in np.argsort(scores)[::-1][: 3 if check.certify else 1]]
+    leaders = [found[place] for place in np.argsort(scores)[::-1][: 3 if members.certify else 1]]
     if isinstance(members.vectors, Domain) or is_exactly(members.against, Sparse, Holder, Lipschitz):
         leaders = [_climb(members, leader, found, 2 * tries // 3 // len(leaders), rng) for leader in leaders]
     for member in (*leaders, found[len(starts)]):
@@ -39,22 +48,22 @@ def look_for_the_worst(members: Members, starts: Sequence[Array] = ()) -> list[A
 
 def _best_members(members: Members) -> Iterator[Comparator]:
     """The best at the end and, if they can play on, at some earlier rounds."""
-    if members.has_no_best:
+    if members.claim.has_no_best:
         return
     rounds = members.rounds
-    yield members.hindsight.best(members.against, rounds).member
-    if members.vectors and members.claim.every_round and members.check.certify:
+    yield members.ledger.best(members.against, rounds).member
+    if members.vectors and members.claim.every_round and members.certify:
         for t in np.unique(np.geomspace(1, rounds, 8).round().astype(int)).tolist():
-            if (point := members.hindsight.best(members.against, t).member.point) is not None:
+            if (point := members.ledger.best(members.against, t).member.point) is not None:
                 yield members.at(point)
 
 
 def _played(members: Members) -> Iterator[Comparator]:
     """Vectors that this game suggests: bounds tend to be small where the learner played."""
-    moves, vectors = members.hindsight.transcript, members.vectors
+    moves, vectors = members.ledger.block, members.vectors
     if isinstance(vectors, Domain):
         played = [] if members.game.forecasting else [moves.predictions[-1], moves.predictions.mean(axis=0)]
-        yield from (members.at(_nearest(members, point)) for point in (members.origin.start, *played))
+        yield from (members.at(nearest_in(members.vectors, point)) for point in (members.origin.start, *played))
     if vectors and members.game.convex_loss:
         yield from _against(members, members.ledger.gradient_totals(members.family)[-1], 10.0 ** np.arange(-3, 9))
 
@@ -68,7 +77,7 @@ def _against(members: Members, direction: Array, lengths: Iterable[float]) -> It
     """The member that is lowest in a direction or, if there is none, some that are low."""
     if not members.vectors.is_bounded:
         unit = direction / (np.abs(direction).max() or 1.0)
-        return (members.at(_nearest(members, -length * unit)) for length in lengths)
+        return (members.at(nearest_in(members.vectors, -length * unit)) for length in lengths)
     return iter([members.at(members.vectors.lowest(np.nan_to_num(direction)))])
 
 
@@ -84,7 +93,7 @@ def _vectors(members: Members, rng: np.random.Generator) -> Iterator[Comparator]
 
 
 def _samples(members: Members, rng: np.random.Generator) -> Iterator[Comparator]:
-    game, x, y = members.game, members.hindsight.x, members.hindsight.transcript.y
+    game, x, y = members.game, members.ledger.x, members.ledger.block.y
     if is_exactly(members.against, Holder, Lipschitz):
         for level in (game.middle, game.low, game.high):
             yield Comparator(f"the constant {level:g}", flat := np.full(len(y), level), game.losses(flat, y))
@@ -94,8 +103,8 @@ def _samples(members: Members, rng: np.random.Generator) -> Iterator[Comparator]
             yield Comparator("a random member", predictions, game.losses(predictions, y))
 
 
-def _nearest(members: Members, point: Array) -> Array:
-    vectors, point = members.vectors, np.array(point, float)
+def nearest_in(vectors: Any, point: Array) -> Array:
+    point = np.array(point, float)
     if isinstance(vectors, Sparse):
         point[np.argsort(point)[: -vectors.s]] = point.min() - 2
     (Simplex() if isinstance(vectors, Sparse) else vectors).project(point, point)
@@ -106,7 +115,7 @@ def _climb(
     members: Members, member: Comparator, others: list[Comparator], tries: int, rng: np.random.Generator
 ) -> Comparator:
     """Steps towards another member, or at random, and keeps what gains. The step grows with each gain."""
-    score, step, y = members.excess(member), 0.3, members.hindsight.transcript.y
+    score, step, y = members.excess(member), 0.3, members.ledger.block.y
     for _ in range(tries if score < math.inf else 0):
         other, share = others[rng.integers(len(others))], min(step * rng.lognormal(), 1.0)
         if not members.vectors:
@@ -120,7 +129,7 @@ def _climb(
             if kind == 2 or not members.vectors.is_bounded:
                 size = np.abs(other.point - point if members.vectors.is_bounded else point).max()
                 move = move / (np.abs(move).max() or 1.0) * (size or 1.0)
-            trial = members.at(_nearest(members, point + share * rng.choice((-1, 1)) * move))
+            trial = members.at(nearest_in(members.vectors, point + share * rng.choice((-1, 1)) * move))
         if (gained := members.excess(trial)) > score:
             member, score, step = trial, gained, min(2 * step, 1.0)
         else:

@@ -7,44 +7,34 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..comparators import Comparator, Finite, Free, LinearClass, Ridge
+from ..comparators import Comparator, LinearClass, Ridge
 from ..comparators.classes.finite import has_totals
-from ..comparators.classes.polytope import Vertices
 from ..forms import is_exactly, is_own
-from ..kernels import Array
+from ..kernels import Array, Numbers
 from .arithmetic import Enclosure, Span
-from .checks import ALL, LAST, ExcessCheck, Finding, first_rounds
+from .checks import ALL, LAST, Check, closest
 from .claims import Claim
 from .formula import Values
 from .guarantees import along_tangents, origin_of
 from .hindsight import Hindsight
-from .ledger import Ledger, Slack, at, size_of
-from .terms import Origin, Reading, Term
+from .ledger import Slack, at, size_of
+from .terms import Origin, Reading, values_of
 from .verdicts import HOLDS
 
 MAX_ORACLE_CALLS = 100
 
 
-def leader(claim: Claim, hindsight: Hindsight) -> Comparator:
-    """The best member at the end, or the vector 0 if there is none, with the losses that the claim is about."""
-    against, moves = claim.against, hindsight.transcript
-    if isinstance(against, Free) and claim.tangents:
-        member = against.member(claim.game, np.zeros(against.size(claim.game)), hindsight.x, moves.y)
-    else:
-        member = hindsight.best(against, len(moves)).member
-    return hindsight.ledger.unshift(along_tangents(member, moves) if claim.guarantee.linearised else member)
+class Members(Check):
+    """A member is given as a comparator with the ledger's shift, and with its true losses, not its tangents'."""
 
+    ledger: Hindsight
 
-class Members:
-    """A member is given as a comparator with the hindsight's shift, and with its true losses, not its tangents'."""
-
-    def __init__(self, check: ExcessCheck, hindsight: Hindsight) -> None:
-        self.check, self.hindsight, self.ledger = check, hindsight, hindsight.ledger
-        self.game, self.against, self.rounds = check.game, check.against, self.ledger.played
-        self.claim, self.tangents, self.family = check.claim, check.claim.tangents, check.claim.family
+    def __init__(self, claim: Claim, ledger: Hindsight, certify: bool) -> None:
+        super().__init__(claim, ledger, certify)
+        self.rounds, self.tangents, self.family = ledger.played, claim.tangents, claim.family
         vectors = self.against.vector_class if is_exactly(self.against, Ridge) else self.against
         self.vectors: Any = vectors if isinstance(vectors, LinearClass) else None
-        self.values = self.claim.values(self.ledger)
+        self.values = values_of(self.formula.terms, ledger, self.family)
 
     @functools.cached_property
     def slack(self) -> Slack:
@@ -52,11 +42,7 @@ class Members:
 
     @functools.cached_property
     def origin(self) -> Origin:
-        return origin_of(self.check.guarantee, self.against, self.hindsight.played)
-
-    @property
-    def has_no_best(self) -> bool:
-        return isinstance(self.against, Free) and self.tangents
+        return origin_of(self.guarantee, self.against, self.ledger.moves)
 
     @property
     def rows(self) -> slice:
@@ -64,95 +50,87 @@ class Members:
 
     def at(self, point: Array) -> Comparator:
         """A vector as a member. Its name, which is slow to make, is left until it is needed."""
-        predictions = self.vectors.predictions(self.game, point, self.hindsight.x)
-        penalty = self.against.own_penalty(point)
-        return Comparator("", predictions, self.game.losses(predictions, self.hindsight.transcript.y), point, penalty)
+        predictions = self.vectors.predictions(self.game, point, self.ledger.x)
+        losses = self.game.losses(predictions, self.ledger.block.y)
+        return Comparator("", predictions, losses, point, self.against.own_penalty(point))
 
     @functools.cached_property
     def listed(self) -> list[Comparator]:
         """Every member, if the class is finite, and otherwise none."""
-        if not isinstance(self.against, Finite | Vertices) or is_own(self.against, "best"):
-            return []
-        x, y = self.hindsight.x, self.hindsight.transcript.y
-        return [self.against.member(self.game, k, x, y) for k in range(self.against.size(self.game))]
+        against: Any = self.against
+        size = against.size(self.game) if against.is_listed and not is_own(against, "best") else 0
+        return [against.member(self.game, k, self.ledger.x, self.ledger.block.y) for k in range(size)]
 
     def scored(self, member: Comparator) -> Comparator:
         """With the losses that the guarantee is about."""
-        return along_tangents(member, self.hindsight.transcript) if self.check.guarantee.linearised else member
+        return along_tangents(member, self.ledger.block) if self.guarantee.linearised else member
 
-    def gradients(self, member: Comparator) -> Array:
-        """The gradient of each round's loss, or of its tangent, at a vector."""
-        if self.tangents:
-            return self.ledger.gradients(self.family)
-        moves, ledger = self.hindsight.transcript, Ledger(self.game)
-        ledger.advance(attrs.evolve(moves, x=self.hindsight.x, predictions=np.array(member.predictions)))
-        return ledger.gradients(self.family)
+    def shown(self, member: Comparator) -> Comparator:
+        """As a witness."""
+        name = member.name or self.vectors.name(member.point)
+        return attrs.evolve(self.ledger.unshift(self.scored(member)), name=name)
 
     @functools.cached_property
     def least(self) -> Span:
         """The least loss in the class after each round. It is known best at the rounds that the oracle is asked for."""
-        rounds, ledger = self.rounds, self.ledger
+        rounds, never_negative = self.rounds, self.game.loss.never_negative
         if self.tangents and has_totals(self.against):
-            linear = self.against.vector_class
-            return Span.exactly(linear.least(ledger.gradient_totals(self.family)) + ledger.tangent_offset())
+            return Span.exactly(self.ledger.least(self.against, True, ALL))
         if self.listed:
             return Span.exactly(np.min([member.losses.cumsum() for member in self.listed], axis=0))
-        low, high = np.full(rounds, 0.0 if self.hindsight.never_negative else -math.inf), np.full(rounds, math.inf)
-        calls = MAX_ORACLE_CALLS if self.claim.every_round and self.check.certify else 1
+        low, high = np.full(rounds, 0.0 if never_negative else -math.inf), np.full(rounds, math.inf)
+        calls = MAX_ORACLE_CALLS if self.claim.every_round and self.certify else 1
         for t in np.unique(np.linspace(rounds, 1, calls).round().astype(int)).tolist():
-            best = self.hindsight.best(self.against, t)
-            low[t - 1] = self.hindsight.least(best)
+            best = self.ledger.best(self.against, t)
+            low[t - 1] = self.ledger.floor(best)
             high[:t] = np.minimum(high[:t], best.member.losses.cumsum() + best.member.penalty)
             high[t - 1] = best.upper
-        return Span(np.maximum.accumulate(low) if self.hindsight.never_negative else low, high)
+        return Span(np.maximum.accumulate(low) if never_negative else low, high)
 
-    def data(self, rows: Any) -> dict[str, Any]:
-        """The formula's values, but for its terms in u. `best` is an enclosure."""
+    def data(self, rows: Any, scored: Comparator | None = None) -> dict[str, Any]:
+        """The formula's values, with those in u if there is a member. `best` is an enclosure."""
         values = {name: at(value, rows) for name, value in self.values.items()}
-        if "best" in self.claim.bound.variables:
-            shift = self.ledger.shift_a_round * self.ledger.t[rows]
-            values["best"] = Enclosure(Span(self.least.low[rows] + shift, self.least.high[rows] + shift))
+        if "best" in self.formula.variables:
+            ends = (self.ledger.unshift_total(end[rows], rows) for end in (self.least.low, self.least.high))
+            values["best"] = Enclosure(Span(*ends))
+        for term in self.formula.in_u if scored else ():
+            values[term.key] = at(term.read(Reading(self.ledger, self.family, {}, scored, self.origin)), rows)
         return values
-
-    def read(self, term: Term, scored: Comparator) -> Array:
-        return term.read(Reading(self.ledger, self.family, {}).against(scored, self.origin))
 
     def regrets(self, scored: Comparator) -> Array:
         return np.asarray(self.ledger.loss - scored.losses.cumsum())[self.rows]
 
     def figures(self, member: Comparator) -> tuple[Array, Array, Values]:
         """The regret, the bound and the formula's values, at the rounds that are checked."""
-        formula, member = self.claim.bound, self.scored(member)
-        of_u = {term.key: self.read(term, member) for term in formula.in_u}  # a function's answer may widen the rows
-        values = self.data(self.rows) | {key: at(value, self.rows) for key, value in of_u.items()}
-        bounds = formula.enclose(values).value.high if "best" in values else formula(values)
-        regrets = self.regrets(member)
+        rows, scored = self.rows, self.scored(member)
+        values = self.data(rows, scored)
+        if rows != self.rows:  # a function has answered for each round, which it didn't before
+            return self.figures(member)
+        bounds = self.formula.enclose(values).value.high if "best" in values else self.formula(values)
+        regrets = self.regrets(scored)
         return regrets, np.broadcast_to(bounds + member.penalty, regrets.shape), values
 
     def excess(self, member: Comparator) -> float:
-        """At the worst round at which the bound is a number. If it isn't at some round, the check is told."""
+        """At the worst round at which the bound is a number. If it isn't at some round, that is noted."""
         regrets, bounds, _ = self.figures(member)
-        if np.isnan(bounds).any() and not (self.check.finding and self.check.finding.grade > HOLDS):
+        if np.isnan(bounds).any() and not (self.finding and self.finding.grade > HOLDS):
             self.judge(member)
         return float(np.fmax.reduce(regrets - bounds, initial=-math.inf))
 
     def judge(self, member: Comparator) -> None:
-        """Tells the check of this member's worst round."""
+        """Notes this member's worst round."""
         regrets, bounds, values = self.figures(member)
-        check, rows, scored = self.check, self.rows, self.scored(member)
-        t, excess = self.ledger.t[rows], regrets - bounds
-        sizes = (size_of(scored.losses) + size_of(self._products(member))).cumsum()[rows] + size_of(bounds)
-        worst, place = check.closest(excess, self.slack(rows, sizes), bounds, t, self.ledger.jitter(self.against, rows))
-        regret, name = float(regrets[place]), member.name or self.vectors.name(member.point)
-        witness = functools.partial(first_rounds, attrs.evolve(self.ledger.unshift(scored), name=name))
-        there = None if "best" in values else {each: at(value, place) for each, value in values.items()}
-        where = (int(t[place]), (regret, regret), float(bounds[place]), name, witness)
-        check.note(Finding(worst, float(excess[place]), *where, values=there))
-        check.note_figures(t, regrets, bounds)
-        if not excess[-1] <= check.value - check.bound:
-            check.value, check.bound = float(regrets[-1]), float(bounds[-1])
+        rows, excess = self.rows, regrets - bounds
+        sizes = (size_of(self.scored(member).losses) + size_of(self._products(member))).cumsum()[rows]
+        t, slack = self.ledger.t[rows], self.slack(rows, sizes + size_of(bounds))
+        grades = self.grade(excess, excess, slack, bounds, t, self.ledger.jitter(self.against, rows))
+        if self.is_worse(found := closest(t, regrets, bounds, excess, grades)):
+            found.values = None if "best" in values else values
+            self.note(found.against(self.shown(member)))
+        self.note_figures(t, regrets, bounds)
+        self.note_last(regrets[-1], bounds[-1])
 
-    def _products(self, member: Comparator) -> Any:
+    def _products(self, member: Comparator) -> Numbers:
         """The size of the terms of ⟨g, u⟩, which may cancel. The ledger allows for them only in a bounded class."""
         if self.against.is_bounded or member.point is None or not self.game.convex_loss:
             return 0.0

@@ -7,8 +7,10 @@ the next comparator, but c is worked out here, for all the rounds at once.
 
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
+from ..comparators import Comparator
 from ..kernels import Array, Indices, Numbers
 from .arithmetic import EPSILON
 from .members import Members
@@ -54,9 +56,9 @@ class Planes:
 
     def visit(self, point: Array) -> None:
         """Keeps each term's tangent at a comparator."""
-        members, own, origin = self.members, self.members.hindsight.transcript.losses, self.members.origin
+        members, own, origin = self.members, self.members.ledger.block.losses, self.members.origin
         member = members.at(point)
-        losses, gradients = members.scored(member).losses, members.gradients(member)
+        losses, gradients = members.scored(member).losses, self._gradients(member)
 
         def keep_sum(weights: Array, values: Array, factors: Array) -> None:
             slopes = factors[:, None] * gradients
@@ -77,6 +79,13 @@ class Planes:
             keep_sum(axis, counted * counted, 2 * counted)
             if not members.tangents and (enough := -2 * gaps.min()) > 0:
                 keep_sum(axis + enough * self.axes[0], gaps * gaps + enough * losses, 2 * gaps + enough)
+
+    def _gradients(self, member: Comparator) -> Array:
+        """Of each round's loss, or of its tangent, at a vector."""
+        members, whole = self.members, self.members.ledger
+        if members.tangents:
+            return whole.gradients(members.family)
+        return attrs.evolve(whole.block, x=whole.x, predictions=np.array(member.predictions)).gradients_in(self.domain)
 
     def separate(self, row: int, target: Array, scales: Array) -> Array | None:
         """Adds the plane that best cuts off a value of z, and returns the comparator that seems to come nearest it."""

@@ -36,6 +36,13 @@ def grade(least_excess: Numbers, most_excess: Numbers, slack: Numbers, bound: Nu
     return np.where(violated, VIOLATED, np.where(holds, HOLDS, INCONCLUSIVE))
 
 
+def ratio_of_sides(lesser: float, greater: float) -> float:
+    """It is 1 where the sides meet, and more beyond that. Sides of different signs have none, and give -inf."""
+    if lesser < 0 and greater < 0:
+        return greater / lesser
+    return lesser / greater if lesser >= 0 and greater > 0 else -math.inf
+
+
 def gate(audit: "Audit", allowance: float) -> "Audit":
     """Every verdict leaves through here. One that its own figures contradict, beyond rounding, is no verdict."""
     if audit.regret is None or audit.bound is None or audit.verdict not in ("holds", "violated"):

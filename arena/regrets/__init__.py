@@ -1,12 +1,10 @@
 """Notions of regret: which difference of losses a bound is about."""
 
-from .base import Limit, Regret, Witness, Worst
+from .base import External, Limit, Regret, Witness, Worst
 from .dynamic import Dynamic
-from .external import External
-from .internal import Internal
 from .interval import IntervalRegret
 from .quantile import Quantile
-from .swap import Swap
+from .swaps import Internal, Swap
 
 REGRETS: dict[str, type[Regret]] = {
     "external": External,

@@ -6,7 +6,7 @@ program's duals give a line in P that lies above the regret, and the lines clear
 """
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from ..forms import is_exactly
 from ..kernels import Array, Indices, kernel
 from ._switches import path_name
 from .base import Limit, Witness, Worst
-from .played import Played
+
+if TYPE_CHECKING:
+    from ..rules import Transcript
 
 STOPS = 16  # the points that the dynamic program moves among
 MOST_SOLVES = 40
@@ -25,7 +27,7 @@ MOST_CELLS = 100_000
 
 
 class Paths:
-    def __init__(self, moves: Played, limit: Limit) -> None:
+    def __init__(self, moves: "Transcript", limit: Limit) -> None:
         self.moves, self.limit, self.game = moves, limit, moves.game
         self.domain, self.x = limit.against, moves.filled_x
         self.size = self.domain.size(self.game)

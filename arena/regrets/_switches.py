@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..kernels import Array, Indices
 from ._listed import Listed
 from .base import Limit, Witness, Worst
-from .played import Played
+
+if TYPE_CHECKING:
+    from ..rules import Transcript
 
 EXACT_WORK, MOST_WORK = 2 * 10**6, 3 * 10**7  # rounds times switches; past the first, only the verdict is worked on
 NAMED = 6  # legs of a path
@@ -26,7 +28,7 @@ def path_name(points: Array | Indices, name: Callable[[Any], str], length: float
     return f"the path of length {length:.6g}: {legs}{more}"
 
 
-def most_by_switches(moves: Played, limit: Limit) -> Worst:
+def most_by_switches(moves: "Transcript", limit: Limit) -> Worst:
     experts, t = Listed(limit.against, moves), limit.rounds
     gains, (short, long) = experts.regrets.T, experts.switches()
 

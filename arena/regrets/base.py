@@ -1,6 +1,6 @@
 """What every notion of regret gives: the comparators that come closest to breaking a claim, with a certificate."""
 
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from ..comparators import ComparatorClass
 from ..forms import Part
 from ..kernels import Array, Indices, Numbers
-from .played import Contest, Played
+
+if TYPE_CHECKING:  # a game has its regret, so this part can't import them
+    from ..rules import Game, Transcript
 
 Rounds = Indices | int
 Range = tuple[Any, Any]  # the lowest and the highest values, as numbers or arrays
@@ -34,7 +36,7 @@ class Witness:
         return len(self.regrets)
 
     @staticmethod
-    def playing(name: str, predictions: Array, moves: Played, first: int = 1, path: float = 0.0) -> "Witness":
+    def playing(name: str, predictions: Array, moves: "Transcript", first: int = 1, path: float = 0.0) -> "Witness":
         """The comparator that makes these predictions, from round `first` on."""
         last = first - 1 + len(predictions)
         regrets = moves.losses[first - 1 : last] - moves.game.losses(predictions, moves.y[first - 1 : last])
@@ -86,24 +88,24 @@ class Regret(Part):
 
     closed_forms = ("worst", "witness", "terms", "is_external")
 
-    def check(self, game: Contest) -> None:
+    def check(self, game: "Game") -> None:
         """Raises `InputError` if this notion makes no sense in the game."""
 
-    def comparators(self, game: Contest) -> ComparatorClass:
+    def comparators(self, game: "Game") -> ComparatorClass:
         """The class that its comparators are made from, unless the game or the guarantee names one."""
         return game.comparators
 
-    def regrets(self, moves: Played) -> Array:
+    def regrets(self, moves: "Transcript") -> Array:
         """The regret after each round. If `witness` returns a `Witness`, an upper bound will do."""
         raise NotImplementedError(f"{type(self).__name__} has no regrets(transcript)")
 
-    def witness(self, moves: Played) -> str | Witness:
+    def witness(self, moves: "Transcript") -> str | Witness:
         """Names the comparator that the regret after the last of these rounds is against."""
         return "the best comparator"
 
-    def worst(self, moves: Played, limit: Limit) -> Worst:
+    def worst(self, moves: "Transcript", limit: Limit) -> Worst:
         if limit.against != self.comparators(moves.game):  # a guarantee has named its own
-            moves = attrs.evolve(moves, game=attrs.evolve(moves.game, against=limit.against))  # type: ignore[misc]
+            moves = attrs.evolve(moves, game=attrs.evolve(moves.game, against=limit.against))
         regrets = np.asarray(self.regrets(moves), float)
         if regrets.shape != (len(moves),):
             raise TypeError(f"regrets(transcript) must give a number for each round, not the shape {regrets.shape}")
@@ -124,6 +126,13 @@ class Regret(Part):
 
     def __hash__(self) -> int:
         return hash(type(self))
+
+
+@attrs.frozen
+class External(Regret):
+    """Against one comparator, over all the rounds. This is the default, and the auditor finds its comparators."""
+
+    is_external: ClassVar[bool] = True
 
 
 def _steps(regrets: Array) -> Array:

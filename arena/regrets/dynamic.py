@@ -1,5 +1,5 @@
 import math
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import attrs
 
@@ -11,7 +11,9 @@ from ._listed import LISTED
 from ._paths import Paths
 from ._switches import most_by_switches
 from .base import Limit, Regret, Worst
-from .played import Contest, Played
+
+if TYPE_CHECKING:
+    from ..rules import Game, Transcript
 
 
 @attrs.frozen
@@ -20,22 +22,22 @@ class Dynamic(Regret):
 
     terms: ClassVar[tuple[str, ...]] = ("path(u)",)
 
-    def check(self, game: Contest) -> None:
+    def check(self, game: "Game") -> None:
         if game.against is None and not game.domain.is_bounded:
             raise InputError("dynamic regret needs a bounded class of comparators, such as against=ball")
         _require_paths(game, game.comparators)
 
-    def comparators(self, game: Contest) -> ComparatorClass:
+    def comparators(self, game: "Game") -> ComparatorClass:
         """A learner that plays a distribution is compared with paths of distributions."""
         mixes = game.linear and game.domain == Simplex() and game.comparators == Finite()
         return Simplex() if mixes else game.comparators
 
-    def worst(self, moves: Played, limit: Limit) -> Worst:
+    def worst(self, moves: "Transcript", limit: Limit) -> Worst:
         _require_paths(moves.game, limit.against)
         return most_by_switches(moves, limit) if is_exactly(limit.against, *LISTED) else Paths(moves, limit).worst()
 
 
-def _require_paths(game: Contest, against: ComparatorClass) -> None:
+def _require_paths(game: "Game", against: ComparatorClass) -> None:
     bounded = isinstance(against, Domain) and math.isfinite(against.extent()[1]) and is_linear(against)
     if not (is_exactly(against, *LISTED) or (bounded and game.convex_loss)):
         raise InputError(

@@ -1,12 +1,16 @@
 """A game: its parameters, its parts, and what players and the auditor derive from them."""
 
+import functools
+import math
 import re
-from typing import Any, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar, cast
 
 import attrs
 import numpy as np
 
 from ..comparators import ComparatorClass, Domain, LinearClass, Ridge, Simplex
+from ..comparators.linear import is_linear
 from ..errors import InputError
 from ..feedback import Hearing
 from ..forms import is_exactly
@@ -18,6 +22,27 @@ from ..spaces import Advice, Points, Space
 from .convexity import why_not_convex
 from .parameters import as_comparators, as_delay, as_loss, as_regret, as_rounds, one_of
 from .parts import Rules
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def remembered(function: F) -> F:
+    """For a function of a game, and perhaps of more, that a search or a tournament asks for in every game it plays.
+
+    The game is known by its identity, since it is slow to compare. So is any other argument that has no hash.
+    """
+    answers: dict[tuple[object, ...], tuple[object, ...]] = {}
+
+    @functools.wraps(function)
+    def remembering(game: object, *more: object) -> object:
+        key = id(game), *[id(each) if each.__hash__ is None else each for each in more]
+        if (known := answers.get(key)) is None:
+            if len(answers) >= 128:
+                answers.clear()
+            known = answers[key] = function(game, *more), game, more  # while they are kept, their identity is theirs
+        return known[0]
+
+    return cast(F, remembering)
 
 
 def _derived() -> Any:
@@ -210,8 +235,33 @@ class Game:
 
     @property
     def spread(self) -> float:
-        """A bound on one round's regret, for predictions in the range or the domain."""
-        return self.action_spread
+        """A bound on one round's regret against the comparators, for predictions in the range or the domain."""
+        return self.spread_against(self.comparators)
+
+    def spread_against(self, against: ComparatorClass) -> float:
+        if self.keeps_in_range(against) or self.action_spread == math.inf:
+            return self.action_spread
+        most = self.most_lost if self.forecasting else math.inf
+        vectors = Simplex() if against.mixes_experts else against.vector_class
+        if self.convex_loss and is_linear(vectors) and isinstance(vectors, Domain) and vectors.family is None:
+            # Along the tangent, from the learner's prediction to that of the vector 0, and on to the comparator's.
+            zero, steepest = np.zeros(self.dimension), self.gradient_bound()
+            own = max(map(abs, self.slope_range)) * self.B if self.forecasting else steepest * self.domain.reach(zero)
+            most = min(most, own + steepest * vectors.reach(zero))
+        return max(most, self.action_spread)
+
+    def keeps_in_range(self, against: ComparatorClass) -> bool:
+        """Whether each of these comparators predicts in the range, or in the domain."""
+        if self.forecasting:
+            return against.is_clipped or (self.advice and against.mixes_experts)
+        mixes = against.mixes_experts and is_exactly(self.domain, Simplex)
+        return mixes or against in (self.domain, self.action_space.fixed_actions())
+
+    @property
+    def most_lost(self) -> float:
+        """By a forecast in the range. It is of use only if no forecast at all loses less than 0."""
+        ends = np.array([self.low, self.high])
+        return float(self.loss.values(ends[:, None], ends).max()) if self.loss.never_negative else math.inf
 
     @property
     def action_spread(self) -> float:

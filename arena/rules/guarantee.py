@@ -2,10 +2,11 @@
 
 import contextlib
 import copy
+import functools
 import numbers
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -15,6 +16,7 @@ from ..errors import InputError
 from ..forms import is_exactly
 from ..kernels import Array
 from ..regrets import Regret
+from .assumptions import assumed_of_feedback
 from .game import Game
 from .measure import Measures, by_name
 from .parameters import as_regret
@@ -24,10 +26,10 @@ Bound = float | str | Callable[[Transcript, Comparator], Any]
 
 FIRST_POINT = "first point"  # the parameter for what a learner would play first, if its hint were 0
 IN_FAMILY = "the adversary is of the family"
-_NUMBERS = (float, int, np.floating, np.integer)
+_NUMBERS = (float, int, np.floating, np.integer, np.ndarray)
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Guarantee:
     """regret(u) ≤ bound + penalty(u), for every u in the class `against` (by default, the game's).
 
@@ -74,25 +76,32 @@ class Guarantee:
         return f"{IN_FAMILY} {name}"
 
     @property
-    def names(self) -> list[str]:
+    def names(self) -> Sequence[str]:
         """The words in its formula."""
-        return re.findall(r"[^\W\d]\w*", self.bound) if isinstance(self.bound, str) else []
+        return _words(self.bound) if isinstance(self.bound, str) else ()
 
-    def of(self, learner: object, game: Game | None = None) -> "Guarantee":
+    def of(self, learner: object, game: Game | None = None) -> Self:
         """This guarantee, with what the started learner holds among its parameters. Play can't change any of them."""
-        parameters = parameters_of(learner, game, self.names) | copy.deepcopy(self.parameters)
-        return attrs.evolve(self, parameters=parameters, hypotheses=dict(self.hypotheses))
+        own = {name: each if type(each) is float else copy.deepcopy(each) for name, each in self.parameters.items()}
+        hypotheses = self.hypotheses | (assumed_of_feedback(learner, game) if game and not self.claimed else {})
+        twin = object.__new__(type(self))  # `attrs.evolve` would check it all again, in every game
+        vars(twin).update(vars(self), parameters=self._numbers_of(learner, game) | own, hypotheses=hypotheses)
+        return twin
+
+    def _numbers_of(self, learner: object, game: Game | None) -> dict[str, Any]:
+        return parameters_of(learner, game, self.names)
 
     def finding(self, known: Measures) -> "Guarantee":
         """This guarantee, with the code of each measure that it names or lists, and lacks."""
-        wanted = [name for name in (*self.names, *self.measures) if name in known and not self.measures.get(name)]
-        return (
-            attrs.evolve(self, measures={**self.measures, **{name: known[name] for name in wanted}}) if wanted else self
-        )
+        wanted = [name for name in known if name in (*self.names, *self.measures) and not self.measures.get(name)]
+        found = {name: known[name] for name in wanted}
+        return attrs.evolve(self, measures={**self.measures, **found}) if found else self
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.name, str) or not (callable(self.bound) or isinstance(self.bound, numbers.Real | str)):
             raise InputError("a Guarantee takes a name, then a bound: a number, a formula or a function")
+        if isinstance(self.bound, numbers.Rational) and abs(self.bound) > 1e308:
+            raise InputError(f"{self.name}: the bound is past the limit of 1e308")
         if not isinstance(self.hypotheses, dict):
             raise InputError(f'{self.name}: hypotheses is a dict of what is met, as in {{"η ≤ 1": self.eta <= 1}}')
         if (chance := self.with_probability) is not None:
@@ -111,23 +120,33 @@ class Guarantee:
                 )
 
 
+@functools.lru_cache(maxsize=256)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d]\w*", text))
+
+
 def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)) -> dict[str, Any]:
     """A learner's numbers, with any properties that are `named`; and if u is, the vectors that u is measured from."""
-    kind, held = type(learner), dict(getattr(learner, "__dict__", {}))
-    fields = (field.name for field in getattr(kind, "__attrs_attrs__", ()))
-    for name in {*fields, *named}.difference(held):
+    kind, held = type(learner), getattr(learner, "__dict__", {})
+    # The game's own parameters count too, after the learner's.
+    of_game = [name for name in named if hasattr(game, name) and getattr(_fields(game).get(name), "init", False)]
+    values = {name: getattr(game, name) for name in of_game}
+    values |= vars(kind)
+    for name in {*named, *_fields(learner)}.difference(held):
         if hasattr(kind, name):
             with contextlib.suppress(Exception):  # a property may fail
-                held[name] = getattr(learner, name)
-    # The game's own parameters count too, after the learner's.
-    own = [field.name for field in attrs.fields(type(game)) if field.init and field.name in named] if game else []
-    of_game = {name: getattr(game, name) for name in own}
-    numeric = ((name, value) for name, value in (of_game | vars(kind) | held).items() if _is_number(value))
-    found: dict[str, Any] = {}
-    for name, value in sorted(numeric):
-        if type(value) is not int or value.bit_length() < 1000:  # a float can hold it
-            found[name] = float(value)
+                values[name] = getattr(learner, name)
+    numeric = sorted([(name, value) for name, value in (values | held).items() if isinstance(value, _NUMBERS)])
+    found = {name: float(value) for name, value in numeric if isinstance(value, float) or _fits_a_float(value)}
     return found | _vectors_of(learner) if "u" in named else found
+
+
+def _fields(thing: object) -> dict[str, object]:
+    return {field.name: field for field in getattr(thing, "__attrs_attrs__", ())}
+
+
+def _fits_a_float(value: Any) -> bool:
+    return value.bit_length() < 1000 if isinstance(value, int) else not value.ndim and value.dtype.kind in "fiu"
 
 
 def _vectors_of(learner: object) -> dict[str, Array]:
@@ -142,7 +161,3 @@ def _vectors_of(learner: object) -> dict[str, Array]:
         except Exception:
             found[name] = np.zeros(0)
     return found
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, _NUMBERS) or (type(value) is np.ndarray and not value.ndim and value.dtype.kind in "fiu")

@@ -1,11 +1,11 @@
 """One step of a proof, as data for the auditor."""
 
-import copy
 import inspect
 from typing import Any
 
 import attrs
 
+from ..comparators import ComparatorClass
 from ..errors import InputError
 from .game import Game
 from .guarantee import Guarantee
@@ -13,7 +13,7 @@ from .guarantee import Guarantee
 CONSTANT = "C"  # the argument that `fit` sets
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Lemma(Guarantee):
     """left ≤ right in every round, where `bound(before, round, after)` returns (left, right).
 
@@ -48,6 +48,10 @@ class Lemma(Guarantee):
             if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
         )
 
-    def of(self, learner: object, game: Game | None = None) -> "Lemma":
+    def class_in(self, game: Game) -> ComparatorClass:
+        """The class that u ranges over."""
+        return self.against or game.against or (game.comparators if game.has_features else game.domain)
+
+    def _numbers_of(self, learner: object, game: Game | None) -> dict[str, Any]:
         """Its parameters are the function's arguments, so the learner's numbers stay out."""
-        return attrs.evolve(self, parameters=copy.deepcopy(self.parameters), hypotheses=dict(self.hypotheses))
+        return {}

@@ -51,4 +51,4 @@ def named(pairs: Iterable[tuple[str, object]]) -> Measures:
 
 def offered_by(*owners: object) -> Measures:
     """By games and adversaries, in their attribute `measures`."""
-    return named(pair for owner in owners for pair in by_name(getattr(owner, "measures", ())).items())
+    return named(pair for owner in owners if hasattr(owner, "measures") for pair in by_name(owner.measures).items())

@@ -72,6 +72,70 @@ def test_a_loss_that_is_not_convex_for_the_outcome_played(game, move, x):
     assert audit(game, move, x, np.add(y, 0.1), 20, loss=Dip()).verdict == "holds"
 
 
+@pytest.mark.parametrize("claim", [5, "5 + t"])
+@pytest.mark.parametrize("place", [0.1234, 0.777, 0.9501])
+def test_a_narrow_dip_is_found(place, claim):
+    """The dip is a five-thousandth of the range wide, and against its bottom the regret is over 40."""
+
+    class Needle(Loss):
+        def value(self, prediction, y):
+            return (prediction - y) ** 2 - 5 * max(0.0, 1 - abs(prediction - place) / 1e-4)
+
+        def slope(self, prediction, y):
+            return 2 * (prediction - y)
+
+    found = audit("convex(d=1, domain=box, low=0, high=1)", [0.3], None, [[0.3]] * 10, claim, loss=Needle())
+    assert (found.verdict, "not convex" in found.reason) == ("inconclusive", True)
+
+
+def test_a_verdict_that_rests_on_convexity_says_so():
+    game = "experts(d=2, low=0, high=1)", 0.4, [[0.0, 1.0]] * 10, [0.4] * 10, 1
+    mixes, experts = (audit(*game, loss=Dip(), against=each) for each in ("simplex", "finite"))
+    assert (mixes.verdict, experts.verdict, experts.reason) == ("holds", "holds", None)
+    assert "tested at many points but not proved" in mixes.reason
+
+
+class Blind(Learner):
+    feedbacks = ("bandit",)
+
+    def predict(self, x):
+        return [1.0, 0.0]
+
+    def guarantees(self, game):
+        yield arena.Guarantee("mine", 1)
+
+
+@pytest.mark.parametrize(
+    "hear, verdict",
+    [
+        (lambda action, arm, y: y, "violated"),
+        (lambda action, arm, y: np.where(np.arange(2) == arm, np.nan, y), "not_applicable"),
+        (lambda action, arm, y: y / 2, "not_applicable"),
+        (lambda action, arm, y: np.where(y == 0.875, np.nan, y), "not_applicable"),  # only this game shows it
+    ],
+)
+def test_a_bandits_theorem_needs_the_loss_of_the_arm_drawn(hear, verdict):
+    game = arena.game("choice(d=2)", feedback=hear, rounds=4)
+    (own, *_), (claimed,) = (arena.play(game, Blind, Script(None, [[0.875, 0]] * 4), claim=c).audits for c in (None, 1))
+    assert (own.verdict, claimed.verdict) == (verdict, "violated")
+
+
+@pytest.mark.parametrize(
+    "game, spread",
+    [
+        ("choice(d=4)", 1),
+        ("choice(d=4, against=simplex)", 1),
+        ("convex(d=1, domain=ball, against=ball(10))", 11),  # at 1 against -10, when y is 1
+        ("convex(d=1, domain=ball, against=ball(0.5))", 2),
+        ("convex(d=2, domain=ball, against=free)", np.inf),
+        ("experts(d=2, against=free)", 4),  # no forecast has a square loss under 0
+        ("experts(d=1, loss=linear, against=ball(3))", 4),
+    ],
+)
+def test_the_spread_covers_the_comparators(game, spread):
+    assert arena.game(game).spread == pytest.approx(spread)
+
+
 def test_experts_need_no_convexity():
     game = "experts(d=2, low=0, high=1)", 0.3, [[0.0, 1.0]] * 10, [0.3] * 10
     assert audit(*game, 1, loss=Dip()).verdict == "holds"

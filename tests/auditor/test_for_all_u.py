@@ -153,3 +153,17 @@ def test_a_bound_that_is_undefined_at_the_corners_is_still_broken_inside():
         "convex(d=3)", Stays(np.full(3, 1 / 3)), Script(None, [[1.0, 0.0, -1.0]]), rounds=1, claim=bound
     )
     assert result.audits[0].excess == pytest.approx(math.log((math.e + 1 + 1 / math.e) / 3) - 0.05, rel=1e-4)
+
+
+@pytest.mark.parametrize("factor", [1e3, 1e7, 1e11])
+def test_a_large_factor_of_the_divergence_hides_no_violation(factor):
+    """Against (1/2 - x, 1/2 + x) the regret is 16x and the divergence about 2x², so at x = 4/factor it is twice it."""
+    options = {"rounds": 16, "claim": f"{factor}*kl(u)"}
+    (audit,) = arena.play("choice(d=2)", Stays([0.5, 0.5]), Script(None, [[1, 0]] * 16), **options).audits
+    assert audit.verdict == "violated"
+    assert (audit.regret[0], audit.bound) == pytest.approx((64 / factor, 32 / factor), rel=1e-4)
+
+
+@pytest.mark.parametrize("eta", [1e-3, 1e-7, 1e-11])
+def test_a_theorem_holds_at_a_tiny_rate(eta):
+    assert arena.play("choice(d=3)", f"eg(eta={eta})", "random", rounds=30).verdict == "holds"

@@ -84,3 +84,9 @@ def test_a_wrong_formula_is_refused_with_the_cause(claim, cause):
 def test_a_wrong_formula_in_a_guarantee_names_the_guarantee():
     with pytest.raises(InputError, match=r"the guarantee 'mine': .* there is no 'zeta'.* the learner's numbers"):
         bound(arena.Guarantee("mine", "log(d)/zeta"))
+
+
+@pytest.mark.parametrize("claim", [10**400, -(10**5000), "9" * 1900, "9" * 5000], ids=range(4))
+def test_a_number_with_too_many_digits_is_refused(claim):
+    with pytest.raises(arena.InputError, match="the limit"):
+        arena.play("choice", "eg", "random", rounds=3, claim=claim)

@@ -224,7 +224,40 @@ def test_rounding_convicts_nobody():
         arena.play("choice(d=2)", First, moves, claim=c, measures=drift) for c in ("drift <= 0", "drift <= -1e-6")
     )
     assert exact.measures["drift"] > 0
-    assert (exact.verdict, false.verdict) == ("holds", "violated")
+    assert (exact.verdict, false.verdict) == ("inconclusive", "violated")
+
+
+@pytest.mark.parametrize(
+    "a, b, claim, verdict",
+    [
+        (1e-20, 0.0, "a <= 0", "inconclusive"),
+        (1e-20, 0.0, "0 >= a", "inconclusive"),
+        (1e-20, 0.0, "a <= b", "inconclusive"),
+        (2e-20, 1e-20, "a - b <= 0", "inconclusive"),
+        (1e-20, 5.0, "a*b <= 0", "inconclusive"),
+        (0.0, 0.0, "a <= 0", "holds"),
+        (0.1 + 0.2, 0.3, "a - b <= 0", "holds"),  # a tie, by the size of its own terms
+    ],
+)
+def test_a_tiny_measure_is_not_zero(a, b, claim, verdict):
+    assert one_sided(claim, measures={"a": lambda _: a, "b": lambda _: b}).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "a, b, round, tightness",
+    [
+        ([0.1, 9, 1, 1], [0.2, 10, 5, 5], 2, 0.9),  # round 1 has the least slack
+        ([-0.2, -10, -5, -5], [-0.1, -9, -1, -1], 2, 0.9),
+        ([-1, 1, -1, -1], [1e-9, 4, 1e-9, 1e-9], 2, 0.25),
+        ([-3, -2, -3, -3], [1e-9] * 4, 2, None),
+        ([-4, -1, -4, -4], [-2] * 4, 2, 2),
+    ],
+)
+@pytest.mark.parametrize("claim", ["a <= b", "b >= a"])
+def test_the_tightness_is_that_of_the_round_shown_and_is_near_1_if_the_sides_are_near(claim, a, b, round, tightness):
+    (audit,) = play(claim, {"a": lambda _: np.array(a, float), "b": lambda _: np.array(b, float)}).audits
+    assert (audit.round, audit.regret[0], audit.bound) == (round, a[round - 1], b[round - 1])
+    assert audit.tightness == pytest.approx(tightness)
 
 
 def distance(transcript, u):
@@ -305,6 +338,23 @@ def test_a_mean_is_taken_at_each_round_and_for_each_u_and_not_of_the_worst():
     samples = [arena.play("choice(d=2)", First, Coins, seed=seed, **options).audits[0].sample for seed in range(200)]
     test = judge_expectation("claim", samples, 0.01)
     assert not test.above and abs(test.left) < 0.5
+
+
+@pytest.mark.parametrize("rounds, verdict", [(50, "violated"), (6000, "inconclusive")])
+def test_a_mean_that_stands_out_in_one_round(rounds, verdict):
+    spike = {"spike": lambda transcript: np.arange(1, len(transcript) + 1) == 37}
+    options = {"claim": "spike <= 0.5", "measures": spike, "in_expectation": True}
+    (audit,) = arena.play("choice(d=2)", First, "random", rounds=rounds, **options).audits
+    test = judge_expectation("claim", [audit.sample] * 60, 1e-9)
+    assert (test.verdict, test.regret[1]) == (verdict, 1)
+    assert verdict == "violated" or "in a round or against a comparator that isn't tested" in test.reason
+
+
+def test_a_mean_against_a_wider_class_has_no_range_that_the_game_gives():
+    """A point of this ball may lose -10 in a round, though no expert loses under 0."""
+    options = {"claim": "loss(u) >= -1", "in_expectation": True}
+    (audit,) = arena.play("choice(d=2, against=ball(10))", First, "random", rounds=4, **options).audits
+    assert (audit.verdict, audit.vacuous) == ("inconclusive", False)
 
 
 def test_a_saved_game_runs_no_measure_until_it_is_named(tmp_path):

@@ -20,7 +20,6 @@ WITH_GAPS = np.where(ROWS < 0.3, np.nan, ROWS - 0.5) + np.where(Y < 0.1, np.nan,
         (tallies.row_minima, (WITH_GAPS,)),
         (tallies.accumulate, (WITH_GAPS, START)),
         (tallies.accumulate_losses, (Square(), ROWS, Y, START)),
-        (tallies.accumulate_losses, (Log(), ROWS, Y, START)),
     ],
 )
 def test_numpy_and_the_compiled_loop_agree(tally, arguments):
@@ -28,3 +27,10 @@ def test_numpy_and_the_compiled_loop_agree(tally, arguments):
         by_numpy = tally(*arguments)
     with compiling(always=True):
         np.testing.assert_equal(tally(*arguments), by_numpy)
+
+
+def test_they_agree_on_a_loss_with_logarithms_but_for_the_last_digit():
+    with compiling(always=True):
+        totals = tallies.accumulate_losses(Log(), ROWS, Y, START)
+    losses = -Y[:, None] * np.log(ROWS) - (1 - Y[:, None]) * np.log(1 - ROWS)
+    np.testing.assert_allclose(totals, START + losses.cumsum(axis=0), rtol=1e-14)

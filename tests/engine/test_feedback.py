@@ -147,3 +147,19 @@ def test_a_bandit_learner_on_an_interval_needs_its_loss(learner):
     game = arena.game("convex(d=1, domain=box)", feedback=lambda action, arm, y: y > 0)
     with pytest.raises(CannotPlay, match="to hear the loss of what it plays"):
         arena.play(game, learner, "random", rounds=5)
+
+
+@pytest.mark.parametrize(
+    "hear",
+    [
+        lambda action, arm, y: np.where(np.arange(3) == arm, math.nan, y),
+        lambda action, arm, y: y if arm < 2 else None,
+        lambda action, arm, y: np.where(y > 0.9, math.nan, y),
+        lambda action, arm, y: y.round(),
+    ],
+)
+def test_a_bandit_learner_is_refused_if_a_users_rule_hides_its_loss(hear):
+    with pytest.raises(CannotPlay, match="to hear the loss of what it plays"):
+        arena.play(arena.game("choice(d=3)", feedback=hear), "exp3", "random", rounds=5)
+    shown = arena.game("choice(d=3)", feedback=lambda action, arm, y: np.where(np.arange(3) == arm, y, math.nan))
+    assert arena.play(shown, "exp3", "random", rounds=5).audits[0].sample

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...comparators import ComparatorClass, Domain, Entropy, Free, Penalty, Product, Simplex, Sparse, SquaredNorm
 from ...comparators.linear import is_linear
+from ...comparators.penalties.standard import divergence_terms
 from ...errors import InputError
 from ...forms import is_exactly
 from ...kernels import Array, row_norms
@@ -97,12 +98,8 @@ class Norm(Distance):
 class Divergence(Distance):
     """KL(u ‖ prior). On a product of simplices, their sum."""
 
-    @np.errstate(all="ignore")
     def at(self, points: Array, origin: Origin) -> Array:
-        """In this form no term is negative, so the divergence keeps its digits near the prior."""
-        gaps, prior = points - origin.prior, origin.prior
-        logs = np.where(np.abs(gaps) < prior / 2, np.log1p(gaps / prior), np.log(points) - np.log(prior))
-        return np.asarray(np.maximum(np.where(points > 0, points * logs, 0.0) - gaps, 0.0).sum(axis=-1))[()]
+        return np.asarray(divergence_terms(points, origin.prior).sum(axis=-1))[()]
 
     def exactly(self, reading: "ExactReading") -> object:
         return _divergences(reading, reading.origin.prior).sum()

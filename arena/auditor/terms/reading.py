@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,17 +27,21 @@ class Reading(Sums):
     A term in u also reads the `member`, which has the ledger's shift and the losses that the claim is about.
     """
 
-    member: Comparator
-    origin: Origin
     arithmetic: Arithmetic | None = None  # for a formula of its arrays, if they aren't NumPy's
 
-    def __init__(self, ledger: Ledger, family: Family | None, carried: dict[Hashable, Array]) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        family: Family | None,
+        carried: dict[Hashable, Array],
+        member: Any = None,
+        origin: Any = None,
+    ) -> None:
         self.ledger, self.family, self.carried = ledger, family, carried
-        self.moves, self.t, self._calls = ledger.unshifted.block, ledger.t, itertools.count()
-
-    def against(self, member: Comparator, origin: Origin) -> "Reading":
-        self.member, self.origin = member, origin
-        return self
+        self.member: Comparator = member
+        self.origin: Origin = origin
+        self.t: Array = ledger.t
+        self.moves, self._calls = ledger.unshifted.block, itertools.count()
 
     def numbers(self, values: Array) -> Array:
         """Floats, as the kind of number that this reading works in."""

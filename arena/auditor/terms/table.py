@@ -144,7 +144,7 @@ _RECORDS = (
     Divergence("kl(u)", None, Source.MOVES, is_signed=False, fixed_by="totals"),
     Term("loss(u)", lambda r, _: r.lost, Source.MOVES, _losses, fixed_by="totals"),
     _unsigned(
-        "V(u)", lambda r, _: r.squares(r.regrets), Source.PLAY, lambda game, q: (0, game.rounds * game.spread**2)
+        "V(u)", lambda r, _: r.squares(r.regrets), Source.PLAY, lambda game, q: (0, game.rounds * game.action_spread**2)
     ),
     _unsigned("path(u)", None, Source.PLAY, lambda game, q: (0, math.inf), needs=_under("dynamic", "path(u)")),
     _unsigned("length", None, Source.PLAY, _rounds, needs=_under("interval", "length")),

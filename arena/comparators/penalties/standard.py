@@ -26,7 +26,7 @@ class Penalty(Part):
     """A subclass gives `value`, `minimiser` and, unless the minimiser is exact, `least`."""
 
     defined_by = ("value",)
-    closed_forms = ("least", "at_vertices")
+    closed_forms = ("least", "least_roughly", "at_vertices")
 
     def value(self, point: Array, domain: Domain) -> float:
         raise NotImplementedError(f"{type(self).__name__} has no value(point, domain)")
@@ -41,6 +41,10 @@ class Penalty(Part):
             return np.full(len(totals), -math.inf)
         points = [self.minimiser(row, domain) for row in totals]
         return np.array([row @ point + self.value(point, domain) for row, point in zip(totals, points, strict=True)])
+
+    def least_roughly(self, totals: Array, domain: Domain) -> tuple[Array, float]:
+        """The same, perhaps more quickly, and how far off that may leave it."""
+        return self.least(totals, domain), 0.0
 
     def at_vertices(self, d: int) -> Array:
         """The penalty of each single expert."""
@@ -57,8 +61,7 @@ class _Simplices(NamedTuple):
     places: list[slice]
     rates: Array  # for each coordinate
     head_start: Array  # ln(1 / prior) / rate
-    centre: Array  # the prior as a member. It pays nothing, however much the divergence is rounded up elsewhere.
-    rounding: float  # near the prior the divergence is tiny, but its terms are as large as ever
+    centre: Array  # the prior as a member
 
 
 @functools.lru_cache(maxsize=8)
@@ -68,10 +71,24 @@ def _simplices(sizes: tuple[int, ...], eta: float | tuple[float, ...], prior: tu
     weights = np.ones(sum(sizes)) if prior is None else np.array(prior)
     rates = np.repeat(np.full(len(sizes), eta, float), sizes)
     masses = np.repeat([weights[at].sum() for at in places], sizes)
-    head_start = np.log(masses / weights) / rates
-    terms = np.where(head_start < math.inf, 1 / rates + head_start, 0.0)
-    rounding = sum(rounding_in(terms[at].max(), terms[at].size) for at in places)
-    return _Simplices(places, rates, head_start, weights / masses, rounding)
+    return _Simplices(places, rates, np.log(masses / weights) / rates, weights / masses)
+
+
+@np.errstate(all="ignore")
+def divergence_terms(points: Array, prior: Array) -> Array:
+    """They sum to KL(point ‖ prior). None is negative, so the sum keeps its digits near the prior."""
+    gaps = points - prior
+    logs = np.where(np.abs(gaps) < prior / 2, np.log1p(gaps / prior), np.log(points) - np.log(prior))
+    return np.asarray(np.maximum(np.where(points > 0, points * logs, 0.0) - gaps, 0.0))
+
+
+def _exact_soft_minima(totals: Array, head_start: Array, rate: float, prior: Array) -> Array:
+    """Near the prior the usual formula is a difference of terms of the size 1/rate, so this starts at the mean."""
+    minima, means = soft_minima(totals, head_start, rate), totals @ prior
+    near = means - minima < 1 / rate
+    gains = np.expm1(np.minimum(rate * (means[near, None] - totals[near]), 700.0))
+    minima[near] = means[near] - np.log1p(gains @ prior) / rate
+    return minima
 
 
 @attrs.frozen
@@ -87,23 +104,26 @@ class Entropy(Penalty):
         return _simplices(domain.sizes if isinstance(domain, Product) else (d,), self.eta, self.prior)
 
     def value(self, point: Array, domain: Domain) -> float:
-        _, rates, head_start, centre, rounding = self._on(domain, point.size)
-        if np.array_equal(point, centre):
-            return 0.0
-        used = point > 0
-        return float(rounding + point[used] @ (np.log(point[used]) / rates[used] + head_start[used]))
+        _, rates, _, centre = self._on(domain, point.size)
+        return float((divergence_terms(point, centre) / rates).sum())
 
     def minimiser(self, direction: Array, domain: Domain) -> Array:
-        places, rates, head_start, centre, rounding = self._on(domain, direction.size)
+        places, rates, head_start, centre = self._on(domain, direction.size)
         point = np.empty(direction.size)
         for at in places:
             softmin(direction[at] + head_start[at], rates[at.start], point[at])
-        return np.where(direction @ (centre - point) < rounding, centre, point)
+        # At a tiny rate, a point that is off the prior by rounding alone would pay dearly.
+        return np.where(np.abs(point - centre) <= 1e-13 * centre, centre, point)
 
     def least(self, totals: Array, domain: Domain) -> Array:
-        places, rates, head_start, centre, rounding = self._on(domain, totals.shape[1])
+        places, rates, head_start, centre = self._on(domain, totals.shape[1])
+        parts = ((np.ascontiguousarray(totals[:, at]), head_start[at], rates[at.start], centre[at]) for at in places)
+        return np.asarray(sum(_exact_soft_minima(*part) for part in parts))
+
+    def least_roughly(self, totals: Array, domain: Domain) -> tuple[Array, float]:
+        places, rates, head_start, _ = self._on(domain, totals.shape[1])
         minima = sum(soft_minima(np.ascontiguousarray(totals[:, at]), head_start[at], rates[at.start]) for at in places)
-        return np.asarray(np.fmin(minima + rounding, totals @ centre))
+        return np.asarray(minima), sum(4 * EPS * math.log(8 * rates.size) / rates[at.start] for at in places)
 
     def at_vertices(self, d: int) -> Array:
         return self._on(Simplex(), d).head_start.copy()

@@ -1,8 +1,12 @@
-"""What internal and swap regret share. A swap sends the learner's weight on each expert i to the expert swap[i]."""
+"""Internal and swap regret. A swap sends the learner's weight on each expert i to the expert swap[i]."""
 
+import functools
+import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
+import attrs
 import numpy as np
 
 from ..comparators import Simplex
@@ -11,16 +15,19 @@ from ..errors import CannotPlay, InputError
 from ..forms import is_exactly
 from ..kernels import Array
 from .base import Regret, Witness
-from .played import Contest, Played
+
+if TYPE_CHECKING:
+    from ..rules import Game, Transcript
 
 MAX_EXPERTS = 3000  # the work is T d²
+FEW = 4  # with up to this many experts, each of the d^d swaps can be tried
 NAMED = 12  # moves of a swap
 
 
 class AgainstSwaps(Regret):
     needs_weights: ClassVar[bool] = True
 
-    def check(self, game: Contest) -> None:
+    def check(self, game: "Game") -> None:
         if not (game.advice or (not game.has_features and is_exactly(game.domain, Simplex))):
             raise InputError("this regret moves weight between experts, so it needs experts or actions on a simplex")
         if game.dimension > MAX_EXPERTS:
@@ -29,10 +36,71 @@ class AgainstSwaps(Regret):
             raise InputError("this regret is against swaps of the learner's own weights, so it takes no `against`")
 
 
+@attrs.frozen
+class Internal(AgainstSwaps):
+    """Against the learner's own play, with all its weight on one expert moved to another."""
+
+    def regrets(self, moves: "Transcript") -> Array:
+        swaps = Swaps(moves)
+        if moves.game.linear:
+            return np.asarray(functools.reduce(np.maximum, swaps.gains()).max(axis=1))
+        return swaps.largest(_single_moves(swaps))
+
+    def witness(self, moves: "Transcript") -> Witness:
+        swaps = Swaps(moves)
+        if moves.game.linear:
+            return swaps.best([swaps.moving(*divmod(int(swaps.final_gains().argmax()), swaps.size))])
+        return swaps.best(_single_moves(swaps))
+
+
+def _single_moves(swaps: "Swaps") -> list[list[int]]:
+    return [swaps.moving(i, j) for i, j in [(0, 0), *itertools.permutations(range(swaps.size), 2)]]
+
+
+@attrs.frozen
+class Swap(AgainstSwaps):
+    """Against the learner's own play, with its weight on each expert moved to another, or left where it is.
+
+    Under a linear loss each expert's move is chosen on its own. Under a convex one, that gives an upper bound.
+    """
+
+    def regrets(self, moves: "Transcript") -> Array:
+        swaps = Swaps(moves)
+        if _tries_all(moves):
+            return swaps.largest(itertools.product(range(swaps.size), repeat=swaps.size))
+        if not moves.game.convex_loss:
+            return np.full(len(moves), math.inf)
+        return np.asarray(sum(gains.max(axis=1) for gains in swaps.gains()))
+
+    def witness(self, moves: "Transcript") -> Witness:
+        swaps = Swaps(moves)
+        experts = range(swaps.size)
+        if _tries_all(moves):
+            return swaps.best(itertools.product(experts, repeat=swaps.size))
+        starts: list[Sequence[int]] = [swaps.unchanged]
+        if moves.game.convex_loss:
+            gains = swaps.final_gains()
+            starts.append(np.where(gains.max(axis=1) > 0, gains.argmax(axis=1), swaps.unchanged).tolist())
+        if moves.game.linear:
+            return swaps.best(starts[-1:])
+
+        def regret(swap: Sequence[int]) -> float:
+            return float(swaps.regrets(swap)[-1])
+
+        swap = max(starts + [[j] * swaps.size for j in experts], key=regret)
+        for i in experts:
+            swap = max((swaps.moving(i, j, swap) for j in experts), key=regret)
+        return swaps.best([swap])
+
+
+def _tries_all(moves: "Transcript") -> bool:
+    return not moves.game.linear and moves.game.dimension <= FEW
+
+
 class Swaps:
     """The swaps of one game's weights."""
 
-    def __init__(self, moves: Played) -> None:
+    def __init__(self, moves: "Transcript") -> None:
         self.moves, self.size = moves, moves.game.dimension
         self.weights = _weights_of_forecasts(moves) if moves.game.advice else moves.predictions
         self.unchanged = list(range(self.size))
@@ -86,7 +154,7 @@ class Swaps:
         return [j if k == i else int(to) for k, to in enumerate(self.unchanged if swap is None else swap)]
 
 
-def _weights_of_forecasts(moves: Played) -> Array:
+def _weights_of_forecasts(moves: "Transcript") -> Array:
     """The learner's own account, which counts only if it explains the predictions."""
     game, weights, x = moves.game, moves.weights, moves.filled_x
     if weights.shape == x.shape:
