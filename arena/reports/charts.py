@@ -17,6 +17,7 @@ WIDTH, HEIGHT = 340, 210
 LEFT, RIGHT, TOP, BOTTOM = 46, WIDTH - 14, 10, HEIGHT - 34
 COLOURS = 8  # as many as the style sheet has
 FAR = 3  # a line this many times the other lines would flatten them
+FLAT = 20  # on a linear axis, a line looks like 0 where it is this many times below its peak
 LARGEST = 1e300  # so that a range can't overflow
 
 Ticks = list[tuple[float, str]]
@@ -37,7 +38,7 @@ class Line:
     bound: bool = False
     band: tuple[Array, Array] | None = None  # the ends of a shaded range around it
     colour: int | None = None  # by default the next
-    dots: bool = False  # in a plot, where it would hide another line
+    dots: bool = False  # where a line would hide another line
 
 
 @attrs.frozen
@@ -51,6 +52,16 @@ class Chart:
     log_log: bool = False  # in a plot too, where `logarithmic` is only of the horizontal axis
 
 
+def calls_for_logarithms(lines: Sequence[Line]) -> bool:
+    """Whether the lines are positive, and one of them would look like 0 along half of a linear chart."""
+    heights = [y[np.isfinite(y)] for y in (line.y for line in lines)]
+    if not (heights and all(y.size and y.min() >= 0 and (y > 0).mean() > 0.5 for y in heights)):
+        return False
+    peak = max(y.max() for y in heights)
+    along = (np.interp(np.linspace(line.x[0], line.x[-1], 101), line.x, line.y) for line in lines)
+    return any((y < peak / FLAT).mean() > 0.5 for y in along)
+
+
 class Geometry(NamedTuple):
     paths: list[tuple[str, str]]  # each one's classes in the style sheet, and its outline
     legend: list[tuple[str, str]]  # classes and words
@@ -61,7 +72,6 @@ class Geometry(NamedTuple):
 @np.errstate(over="ignore")
 def lay_out(chart: Chart) -> Geometry | None:
     """None if there is nothing to draw."""
-
     chart = attrs.evolve(chart, logarithmic=chart.logarithmic or chart.log_log)
 
     def drawable(y: Array) -> NDArray[np.bool_]:
@@ -78,7 +88,7 @@ def lay_out(chart: Chart) -> Geometry | None:
         for line in lines
         if line.band
     ]
-    shapes += [(f"line {colours[line.label]}", line.x, line.y) for line in lines]
+    shapes += [(f"{'dots' if line.dots else 'line'} {colours[line.label]}", line.x, line.y) for line in lines]
     heights = np.concatenate([y[drawable(y)] for _, _, y in shapes])
     top, bottom = heights.max(), heights.min()
     is_regret = chart.y_title == "regret" and not chart.logarithmic
@@ -98,10 +108,10 @@ def lay_out(chart: Chart) -> Geometry | None:
     (across, x_ticks), (up, y_ticks) = axis(all_x, LEFT, RIGHT), axis(np.concatenate(shown), BOTTOM, TOP)
     if len(marks := np.unique(all_x)) <= 6:
         x_ticks = [(round(float(across(mark)), 1), _label(mark)) for mark in marks]
-    paths = [
-        (kind, "M" + " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(across(x), up(y).clip(-1e5, 1e5), strict=True)) + "h0")
-        for kind, x, y in shapes
-    ]
+    paths = []
+    for kind, x, y in shapes:
+        points = [f"{a:.1f},{b:.1f}" for a, b in zip(across(x), up(y).clip(-1e5, 1e5), strict=True)]
+        paths.append((kind, "M" + ("h0M" if kind.startswith("dots") else " ").join(points) + "h0"))
     return Geometry(paths, list(dict.fromkeys(legend)), x_ticks, y_ticks)
 
 

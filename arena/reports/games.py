@@ -9,8 +9,7 @@ from rich.text import Text
 from ..auditor import Audit
 from ..rules import Lemma
 from ..runs import Result
-from .charts import Chart, Line
-from .measures import measure_charts
+from .charts import Chart, Line, calls_for_logarithms
 from .moves import by_round, move_charts
 from .names import short_name
 from .terminal import Cell, ViewPart, counted, figure, table, tally, text, verdict_text
@@ -55,6 +54,12 @@ def remarks(audits: Sequence[Audit], prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{audit.name}: vacuous, since every learner that stays in range meets it."
 
 
+def sides_in_words(sides: Sequence[str], left: float | None, right: float | None) -> str:
+    """As in "cost is 7, and 2*optimum is 6". A side that is only a number speaks for itself."""
+    values = zip(sides[::2], map(figure, (left, right)), strict=True)
+    return ", and ".join(f"{words} is {value}" for words, value in values if words != value)
+
+
 def answer(results: Sequence[Result], where: str) -> Text:
     if failed := [result for result in results if result.error]:
         which = "the game" if len(results) == 1 else f"{len(failed):,} of {len(results):,} games"
@@ -73,7 +78,8 @@ def players(result: Result) -> str:
 
 
 def result_view(result: Result) -> Iterator[ViewPart]:
-    return game_parts(result, answer([result], "in this game"))
+    yield from game_parts(result, answer([result], "in this game"))
+    yield game_charts(result)
 
 
 def game_parts(result: Result, heading: Text) -> Iterator[ViewPart]:
@@ -91,8 +97,7 @@ def game_parts(result: Result, heading: Text) -> Iterator[ViewPart]:
     if lines := list(remarks(result.audits)):
         yield "\n".join(lines)
     if result.remark:
-        yield text(result.remark)
-    yield from game_charts(result)
+        yield result.remark
 
 
 def _shows_the_regret(result: Result) -> bool:
@@ -103,19 +108,17 @@ def _shows_the_regret(result: Result) -> bool:
 
 def game_charts(result: Result, names: Sequence[str] = ()) -> Iterator[Chart]:
     """The measures, the regret and, if the moves were kept, what led to them. The `names` are the coordinates'."""
-    yield from measure_charts(result)
+    rights = {audit.sides[0]: audit.sides[2] for audit in reversed(result.audits) if audit.sides}
+    for name, curve in result.curves.items():
+        line = Line(name, curve.rounds, curve.regret)
+        right = Line(rights.get(name, ""), curve.rounds, curve.bound, bound=True)
+        yield Chart(f"{name} by round", "round", [line, right], y_title=name, log_log=calls_for_logarithms([line]))
     if result.curve and _shows_the_regret(result):
-        yield _regret_chart(result)
+        name = next((audit.name for audit in result.audits if audit.verdict != "not_applicable"), "")
+        bound = Line(f"bound ({name})", result.curve.rounds, result.curve.bound, bound=True)
+        yield Chart("Regret by round", "round", [Line("regret", result.curve.rounds, result.curve.regret), bound])
     if (kept := result.transcript) is not None:
         played = kept.until_failure()
         yield from move_charts(played, names)
         if played.weights.size and not np.array_equal(played.weights[: played.scored], played.points[: played.scored]):
             yield by_round("The learner's weights", played.weights, () if played.game.has_features else names)
-
-
-def _regret_chart(result: Result) -> Chart:
-    curve = result.curve
-    assert curve is not None
-    name = next((audit.name for audit in result.audits if audit.verdict != "not_applicable"), "")
-    bound = Line(f"bound ({name})", curve.rounds, curve.bound, bound=True)
-    return Chart("Regret by round", "round", [Line("regret", curve.rounds, curve.regret), bound])

@@ -31,10 +31,18 @@ def fragment(parts: Iterable[ViewPart]) -> str:
 
 
 def _render(template: str, parts: Iterable[ViewPart]) -> str:
-    parts = [text(part) if isinstance(part, str) else part for part in parts]
+    parts = list(_flattened(parts))
     runs = [(kind, list(run)) for kind, run in itertools.groupby(parts, _kind)]
     title = next((part.plain.partition("\n")[0] for part in parts if isinstance(part, Text)), "")
     return _templates().get_template(template).render(runs=runs, title=title)
+
+
+def _flattened(parts: Iterable[ViewPart]) -> Iterator[ViewPart]:
+    for part in parts:
+        if isinstance(part, Iterator):
+            yield from _flattened(part)
+        else:
+            yield text(part) if isinstance(part, str) else part
 
 
 def _kind(part: ViewPart) -> str:

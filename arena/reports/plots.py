@@ -64,7 +64,7 @@ def plot(played: "Result | Replay | Stress", path: str | os.PathLike[str] | None
     names = played.data.names if isinstance(played, Replay) else ()
     games = [[*game_charts(result, names)] for result in results]
     heights = [math.ceil(len(charts) / ACROSS) for charts in games]
-    with _drawing((14, 3.3 * sum(heights)), path) as figure:
+    with _drawing((11, 3.0 * sum(heights)), path) as figure:
         parts = figure.subfigures(len(games), squeeze=False, height_ratios=heights)[:, 0]
         for part, result, charts, height in zip(parts, results, games, heights, strict=True):
             part.suptitle(printable(f"{result.verdict or 'failed'}: {players(result)}"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..auditor import Audit, worst
 from ..runs import Replay, Replays
-from .games import answer, audit_row, header_of, remarks
+from .games import answer, audit_row, game_charts, header_of, remarks
 from .names import short_names
 from .terminal import Cell, ViewPart, counted, table, text, verdict_text
 
@@ -76,17 +76,24 @@ def replay_view(replay: Replay) -> Iterator[ViewPart]:
             [expert.name, expert.rounds, expert.rmse, expert.loss, *((f.regrets or {})[expert.name] for f in scored)]
             for expert in sorted(replay.experts, key=_mean_loss)
         ]
-        yield table(header, rows)
+        yield table(header, rows, "Experts")
     audits = [(result.learner, _by_column(audit, replay)) for result in replay.results for audit in result.audits]
     for columns in dict.fromkeys(header_of(audit) for _, audit in audits if audit.guarantee):
         own = ((name, audit) for name, audit in audits if audit.guarantee and header_of(audit) == columns)
-        yield table(("learner", *columns), ([name, *audit_row(audit)] for name, audit in own))
+        yield table(("learner", *columns), ([name, *audit_row(audit)] for name, audit in own), "Bounds")
     if measures := list(dict.fromkeys(name for result in replay.results for name in result.measures)):
         yield table(["learner", *measures], ([r.learner, *map(r.measures.get, measures)] for r in replay.results))
     lines = [line for learner, audit in audits for line in remarks([audit], f"{learner}, ")]
     if lines := lines + [result.error for result in replay.results if result.error]:
         yield "\n".join(lines)
     yield from _forecasts([replay])
+    yield _charts(replay)
+
+
+def _charts(replay: Replay) -> Iterator[ViewPart]:
+    for result in (each for each in replay.results if not each.error):
+        yield text(f"{result.learner} by round", "bold")
+        yield game_charts(result, replay.data.names)
 
 
 def _comparison(replay: Replay) -> ViewPart:

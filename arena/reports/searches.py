@@ -9,8 +9,7 @@ from ..runs import Result
 from ..search import Fit, Stress
 from ..search.exports import broken, rounds_table
 from .charts import Chart, Line
-from .games import game_charts, game_parts, result_view
-from .measures import sides_in_words
+from .games import game_charts, game_parts, result_view, sides_in_words
 from .names import short_name
 from .terminal import Cell, ViewPart, counted, figure, table, text
 
@@ -28,6 +27,8 @@ def stress_view(found: Stress) -> Iterator[ViewPart]:
         yield "\n".join(found.strategy)
     if found.notes:
         yield "\n".join(found.notes)
+    if not worst.error:
+        yield game_charts(worst)
 
 
 def counterexample_view(found: Stress) -> Iterator[ViewPart]:
@@ -42,7 +43,7 @@ def counterexample_view(found: Stress) -> Iterator[ViewPart]:
     yield text(f"{heading} has {rounds}:", "bold") + text("\n".join(["", *instance, *found.pattern]))
     yield from _explanation(smallest)
     if smallest is not found.worst or smallest.error:
-        yield from game_charts(smallest)
+        yield game_charts(smallest)
 
 
 def game_view(result: Result) -> Iterator[ViewPart]:

@@ -4,7 +4,7 @@ import collections
 import io
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
 
 from rich import box
@@ -22,7 +22,7 @@ PIPED_WIDTH = 400  # a file or a pipe has no edge to wrap at
 NUMBER = re.compile(r"-?\d[\d,.]*(e[-+]?\d+)?( (±|to) .*)?")
 
 Cell = float | str | Text | None
-ViewPart = str | Text | Table | Chart
+ViewPart = str | Text | Table | Chart | Iterator["ViewPart"]
 
 
 def figure(value: float | None) -> str:
@@ -38,10 +38,8 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def text(value: object, style: str = "") -> Text:
-    if isinstance(value, Text):
-        return value
-    return Text.assemble(("\n".join(map(printable, str(value).split("\n"))), style))
+def text(value: str, style: str = "") -> Text:
+    return Text.assemble(("\n".join(map(printable, value.split("\n"))), style))
 
 
 class Bar(Text):
@@ -65,7 +63,7 @@ def tally(verdicts: Iterable[str], where: str) -> Text:
         which = f"No bound was violated, but {undecided:,} of {total:,} bounds" if total > 1 else "The bound"
         return text(f"{which} could not be decided.", "bold yellow")
     if total:
-        which = f"All {total:,} bounds" if total > 1 else "The bound"
+        which = {1: "The bound", 2: "Both bounds"}.get(total, f"All {total:,} bounds")
         return text(f"{which} held {where}.", "bold green")
     return text("No bound was checked.", "bold")
 
@@ -101,7 +99,7 @@ def write(stream: IO[str], *parts: ViewPart) -> None:
         highlight=False,
         theme=Theme({"command": "none"}),
     )
-    for n, part in enumerate(part for part in parts if not isinstance(part, Chart)):
+    for n, part in enumerate(part for part in parts if isinstance(part, str | Text | Table)):
         with console.capture() as captured:
             console.print(text(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str | Text))
         lines = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())

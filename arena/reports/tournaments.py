@@ -16,8 +16,8 @@ from ..tournaments.growth import WIDEST, Exponent, Growth, growth_rates
 from ..tournaments.rankings import VERDICTS, at_longest_horizon, grouped, ranking
 from ..tournaments.results import Tournament
 from ..tournaments.summaries import Key, Nearest, PairSummary, Stored
-from .curves import growth_chart, regret_chart
-from .measures import measures_view, sides_in_words
+from .curves import Curves
+from .games import sides_in_words
 from .names import short_names
 from .terminal import VERDICT_STYLES, Bar, Cell, ViewPart, counted, figure, table, tally, text
 
@@ -48,22 +48,20 @@ def tournament_view(results: Tournament, is_page: bool = False) -> Iterator[View
     )
     yield from _notes("Bounds by chance", [_pooled(*each) for each in tests], most)
     yield from _notes("Skipped", [_note(line) for line in skipped_lines(results)], most)
-    growth = growth_rates(stored)
+    growth, most_charts = growth_rates(stored), MOST_CHARTS // max(len(shown), 1)
     for pairs in shown:
         rates = [each for each in growth if each.pairs[0].game == pairs[0].game]
         adversaries = ranking(pairs, "adversary")
         names = [row["adversary"] for row in adversaries]
-        drawn = list(grouped(pairs, lambda pair: pair.learner).values())[: MOST_CHARTS // len(shown)] if is_page else []
+        curves = Curves(stored, names, list(grouped(pairs, lambda pair: pair.learner).values())[:most_charts])
         setting = f"{pairs[0].game}, {counted(pairs[0].rounds, 'round')}"
         yield _adversaries(adversaries, setting)
         yield from _grid(pairs, names, MOST_COLUMNS_ON_A_PAGE if is_page else MOST_COLUMNS)
-        yield from measures_view(stored, by_game[pairs[0].game], names, len(drawn))
-        if drawn:
-            yield text("Regret by round", "bold") + text("\nThe mean and the range over the first seeds.", "dim")
-            yield from (regret_chart(stored, own, names) for own in drawn)
+        yield from _measures(by_game[pairs[0].game], curves)
+        yield curves.regret_by_round()
         yield from _learners(pairs, setting)
         yield from _growth(rates)
-        yield from (growth_chart(rates, own[0].learner, names) for own in drawn)
+        yield curves.growth([each for each in rates if each.margin(each.raw) is not None])
     if len(shown) < len(games):
         yield f"This page shows {len(shown)} of the {len(games):,} kinds of game. The stored results have them all."
     if is_page:
@@ -185,8 +183,7 @@ def _bounds(pairs: list[PairSummary]) -> Iterator[ViewPart]:
         yield table(header, rows, f"Bounds in {pairs[0].game}")
         has_sides = any(bound.has_sides for pair in pairs for bound in pair.bounds.values())
         ratio = "a claim's smaller side divided by its larger" if has_sides else "the regret divided by the bound"
-        words = f"Tightness is {ratio}. A learner's first bound is its main one"
-        yield text(f"{words}, and the others are measured at their tightest round.", "dim")
+        yield text(f"Tightness is {ratio}, where that is largest.", "dim")
 
 
 def _adversaries(ranked: list[dict[str, Any]], setting: str) -> ViewPart:
@@ -233,6 +230,20 @@ def _grid(pairs: list[PairSummary], adversaries: list[str], most: int) -> Iterat
             title += f", for the first {most} adversaries"
         rows = ([learner, *(cells.get((learner, name), "-") for name in columns)] for learner in learners)
         yield table(["", *columns], rows, title)
+
+
+def _measures(pairs: list[PairSummary], curves: Curves) -> Iterator[ViewPart]:
+    pairs = [pair for own in grouped(pairs, lambda pair: (pair.learner, pair.adversary)).values() for pair in own]
+    for name in dict.fromkeys(name for pair in pairs for name in pair.measures):
+        rows: list[list[Cell]] = [
+            [pair.learner, pair.adversary, pair.rounds, *(float(take(values)) for take in (np.mean, np.min, np.max))]
+            for pair in pairs
+            if (values := pair.measures.get(name))
+        ]
+        header = ["learner", "adversary", "T", "mean", "least", "most"]
+        yield table(header, rows, f"{name} at the end of {pairs[0].game}")
+        yield curves.measure_by_horizon(name, pairs)
+    yield curves.measures_by_round()
 
 
 def _growth(rates: list[Growth]) -> Iterator[ViewPart]:

@@ -59,6 +59,7 @@ def test_every_result_shows_in_a_notebook():
     proved = arena.prove("convex(domain=ball, outcomes=ball)", "osd", rounds=1)
     assert all("<table>" in each._repr_html_() for each in (played, found, replayed, fitted, proved))
     assert "<h1>" in fitted._repr_html_() and "<svg" in fitted._repr_html_()
+    assert "ewa by round" in replayed._repr_html_() and "<svg" in replayed._repr_html_()
     assert "<svg" in played._repr_html_() and "violated" in found._repr_html_()
 
 

@@ -45,13 +45,13 @@ def test_the_answer_and_the_tightest_game_come_first(stored):
     regrets = {"ewa": [1.0, 3.0], "eg": [2.0, 1.0]}
     results = stored(lambda pair, seed: row(seed, 10, regrets[pair.learner.label][seed], 4.0))
     assert lines(results)[:4] == [
-        "All 2 bounds held in every game.",
+        "Both bounds held in every game.",
         "tournament, 4 games (holds: 4)",
         "The highest tightness of a learner's main bound is 0.75: ewa against creep in experts, 10 rounds.",
         "arena play experts ewa creep --rounds 10 --seed 1",
     ]
     assert "eg main holds: 2 0.5 creep, T = 10, seed 0" in lines(results)
-    assert re.search("<h1>.*All 2 bounds held", results._repr_html_()) and "--share:75.0%" in results._repr_html_()
+    assert re.search("<h1>.*Both bounds held", results._repr_html_()) and "--share:75.0%" in results._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -59,10 +59,10 @@ def test_the_answer_and_the_tightest_game_come_first(stored):
     [
         (row(1, 10, 5.0, 4.0), "1 of 2 bounds was violated."),
         (row(1, 10, 1.0, 4.0, "inconclusive"), "No bound was violated, but 1 of 2 bounds could not be decided."),
-        (Row(1, error="it broke"), "All 2 bounds held in every game that finished. A player failed in 1 game."),
+        (Row(1, error="it broke"), "Both bounds held in every game that finished. A player failed in 1 game."),
         (
             Row(1, error="its loss broke", blamed="game"),
-            "All 2 bounds held in every game that finished. A player or the game's own code failed in 1 game.",
+            "Both bounds held in every game that finished. A player or the game's own code failed in 1 game.",
         ),
     ],
 )
