@@ -216,6 +216,17 @@ def test_branching_finds_what_listing_the_supports_does(monkeypatch, seed):
     assert starved.lower < listed.lower <= starved.upper and np.count_nonzero(starved.member.point) <= 3
 
 
+def test_the_best_pair_of_many_noisy_experts_under_the_absolute_loss():
+    rng, game = np.random.default_rng(0), lookup("game", "experts")(d=14, loss="absolute")
+    x, y = rng.uniform(-1, 1, (60, 14)), rng.uniform(-1, 1, 60)
+    least = np.inf
+    for first, second in itertools.combinations((x - y[:, None]).T, 2):
+        weights = (second / (second - first)).clip(0, 1)[:, None]  # the loss is least at one of its kinks, or an end
+        least = min(least, np.abs(weights * first + (1 - weights) * second).sum(axis=1).min())
+    best = Sparse(2).best(game, x, y)
+    assert least * (1 - 1e-6) <= best.lower <= least <= best.upper + 1e-12 <= least * (1 + 1e-6)
+
+
 @pytest.mark.parametrize("kind", ["simplex", "ball", "free", "ridge"])
 def test_past_the_limit_on_rows_the_bound_is_still_true(oracles, monkeypatch, kind):
     monkeypatch.setattr(conic, "MAX_ROWS", 3)

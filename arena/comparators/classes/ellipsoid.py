@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from ...errors import InputError
-from ...kernels import Array, compiled, norm
+from ...kernels import Array, compiled, norm, total
 from ..conic_form import ConicForm, ellipsoid
 from ..domain import SLACK, Domain
 from ..game_like import GameLike
@@ -50,20 +50,19 @@ class Ellipsoid(Domain):
 
         The reciprocal of its gauge is concave in λ, so Newton's steps rise to that λ from 0 without passing it.
         """
-        squares, multiplier = self.lengths * self.lengths, 0.0
-        scaled = point / self.lengths
+        lengths, scaled, multiplier = self.lengths, np.empty(point.size), 0.0
+        scaled[:] = point / lengths
         gauge = norm(scaled, 2.0)
         if gauge <= 1:
             out[:] = point
             return
         for _ in range(MAX_STEPS):
-            unit = scaled / gauge
-            multiplier += (gauge - 1) / np.sum(unit * unit / (squares + multiplier))
-            scaled = self.lengths * point / (squares + multiplier)
+            multiplier += (gauge - 1) / total(np.square(scaled / gauge) / (lengths * lengths + multiplier))
+            scaled[:] = lengths * point / (lengths * lengths + multiplier)
             gauge = norm(scaled, 2.0)
             if gauge <= 1 + 1e-15:
                 break
-        out[:] = self.lengths * (scaled / gauge)
+        out[:] = lengths * (scaled / gauge)
 
     def lowest(self, direction: Array) -> Array:
         stretched = self.lengths * direction

@@ -67,7 +67,8 @@ class Sparse(LinearClass):
                 return point, lower, part.value(point[support])
 
             s, budget = min(self.s, size), min(MAX_BRANCHES, MAX_WORK // y.size)
-            point, lower = _branch(relax, size, s, budget, threshold, lists=math.comb(size, s) < budget)
+            # A branch on all the experts takes about as long as `size` supports do.
+            point, lower = _branch(relax, size, s, budget, threshold, patience=math.comb(size, s) // size + 8)
         return certified(self.member(game, point, x, y), lower if is_plain and game.convex_loss else -math.inf)
 
     def _by_gram(self, gram: Array, rounds: int, threshold: float | None) -> tuple[Array, float]:
@@ -91,20 +92,22 @@ class Sparse(LinearClass):
 
 
 def _branch(
-    relax: Relaxation, size: int, s: int, budget: int, threshold: float | None, lists: bool = False
+    relax: Relaxation, size: int, s: int, budget: float, threshold: float | None, patience: float = math.inf
 ) -> tuple[Array, float]:
     """Branch and bound. A branch holds the supports that include `kept` and avoid `dropped`.
 
     `relax` gives the best mix of some experts, however many it uses, a lower bound, and its loss. It may give up
-    once the bound passes the loss of the best member so far. If the search `lists`, each support is a branch.
+    once the bound passes the loss of the best member so far. After `patience` branches, every support is tried.
     """
     best, upper, closed = np.eye(1, size)[0], math.inf, math.inf
-    branches: list[tuple[float, float, list[int], list[int]]] = [(-math.inf, 0, [], [])]
+    branches: list[tuple[float, int, list[int], list[int]]] = [(-math.inf, 0, [], [])]
     for solved in itertools.count():
         lower = min(closed, branches[0][0]) if branches else closed
         spent = solved >= max(budget, 2) * (EFFORT if straddles(lower, upper, threshold) else 1)
         if not branches or spent or (solved > 1 and settled(branches[0][0], upper, threshold, GAP)):
             break
+        if solved == patience:
+            branches, budget = [(lower, 0, support, []) for support in subsets(size, s).tolist()], math.inf
         inherited, _, kept, dropped = heapq.heappop(branches)
         point, bound, loss = relax(sorted(kept if len(kept) == s else set(range(size)) - set(dropped)), upper)
         bound = max(bound, inherited)
@@ -112,10 +115,6 @@ def _branch(
             closed = min(closed, bound)
             if loss < upper:
                 best, upper = point, loss
-            continue
-        if lists:
-            supports = subsets(size, s).tolist()
-            branches = sorted((bound, -point[support].sum(), support, []) for support in supports)
             continue
         # A support either lacks one of the heaviest experts or is just those. The last is tried first.
         heaviest = [int(k) for k in np.argsort(-point) if k not in kept][: s - len(kept)]

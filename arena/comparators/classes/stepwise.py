@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import CannotPlay, InputError
 from ...forms import is_exactly
 from ...kernels import Array
+from ...kernels.choice import ahead
 from ..base import Best, Comparator, ComparatorClass, above_zero, check_unit_cube
 from ..game_like import GameLike
 from ..rounding import EFFORT, EPS, GAP, certified, settled, straddles
@@ -56,7 +57,8 @@ class Stepwise(ComparatorClass):
 
         def fit(i: int, j: int) -> Best:
             rows = order[starts[i] : starts[j]]
-            return Lipschitz(self.constant).best(game, x[rows], y[rows])
+            with ahead(7e-4 * len(y)):  # each piece is a small job, but each round is fitted some twenty times
+                return Lipschitz(self.constant).best(game, x[rows], y[rows])
 
         ends = np.arange(len(starts))
         singles = np.array([fit(i, i + 1).lower for i in ends[:-1]])
@@ -70,9 +72,8 @@ class Stepwise(ComparatorClass):
             for i, j in path:
                 piece = fit(i, j)
                 values[order[starts[i] : starts[j]]] = piece.member.predictions
-                np.maximum(
-                    least[: i + 1, j:], least[: i + 1, i, None] + piece.lower + least[j, j:], out=least[: i + 1, j:]
-                )
+                around = least[: i + 1, j:]  # the pieces that hold this one
+                around[:] = np.maximum(around, least[: i + 1, i, None] + piece.lower + least[j, j:])
             members.append(Comparator("the best function found", values, game.losses(values, y)))
             members = [min(members, key=lambda member: member.loss)]
             lower -= 4 * len(ends) * EPS * (abs(lower) + np.abs(singles).sum())

@@ -28,6 +28,7 @@ class Bracket:
     domain: "Domain"
     threshold: float | None = None
     ridge: float = 0.0  # the loss has ridge · ‖u‖² added
+    cutoff: float = math.inf  # any point will do once the bound has passed this
 
     def __attrs_post_init__(self) -> None:
         self.point, self.cuts = self.domain.centre(self.objective.size), list[Cut]()
@@ -35,7 +36,7 @@ class Bracket:
 
     @property
     def is_settled(self) -> bool:
-        return settled(self.lower, self.upper, self.threshold, GAP)
+        return self.lower > self.cutoff or settled(self.lower, self.upper, self.threshold, GAP)
 
     def nearest(self, point: Array) -> Array:
         inside = np.array(point, float)

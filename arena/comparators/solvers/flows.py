@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...kernels import Array, Indices
+from ...kernels.choice import ahead
 from ...losses import Loss
 from ..game_like import GameLike
 from ..rounding import EFFORT, EPS, GAP, settled, straddles, sum_below, typical
@@ -42,7 +43,8 @@ def fit_by_flows(
     low, high = (float(y.min()), float(y.max())) if has_formula(game.loss) else (game.low, game.high)
     centre, cones = float(np.median(y)), Cones(points, constant, exponent)
     rounds = _Rounds(game.loss, y, nodes, len(points), centre, low - centre, high - centre)
-    values, lower, lines = _Network(rounds, cones).solve(threshold)
+    with ahead(0.0 if has_kink(game.loss) else 1e-2 * len(points)):  # a curved loss takes many passes
+        values, lower, lines = _Network(rounds, cones).solve(threshold)
     lower = sum_below(lower, -(np.abs(lines.slopes) + lines.errors) * np.minimum(strays, high - low))
     return centre + (cones.extend(values, x) if rounded else values[nodes]), lower
 

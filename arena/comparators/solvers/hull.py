@@ -40,7 +40,7 @@ def nearest_on_supports(gram: Array, supports: Indices, rounds: int) -> tuple[Ar
     return point, float(intervals[:, 0].min())
 
 
-@kernel(boundscheck=False, seconds=lambda gram, supports, *_: supports.size * (4e-5 + 3e-6 * supports.shape[1]))
+@kernel(boundscheck=False, seconds=lambda gram, supports, *_: supports.size * (1e-5 + 3e-6 * supports.shape[1]))
 def _search(
     gram: Array,
     supports: Indices,

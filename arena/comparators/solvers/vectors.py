@@ -42,7 +42,7 @@ def minimise(
     objective: Objective, domain: "Domain", threshold: float | None, cutoff: float = math.inf
 ) -> tuple[Array, float]:
     """The best point and a lower bound. Any point will do once the bound has passed `cutoff`."""
-    loss, bracket = objective.game.loss, Bracket(objective, domain, threshold)
+    loss, bracket = objective.game.loss, Bracket(objective, domain, threshold, cutoff=cutoff)
     if is_exactly(loss, Linear):
         bracket.visit(domain.lowest(objective.tangent(bracket.point)[1].gradient))
         return bracket.point, bracket.lower
@@ -52,9 +52,7 @@ def minimise(
         return bracket.point, bracket.lower
     if cutoff < math.inf:
         bracket.descend(10)
-        if bracket.lower > cutoff:
-            return bracket.point, bracket.lower
-    if has_formula(loss) and objective.size <= MAX_SIZE:
+    if has_formula(loss) and objective.size <= MAX_SIZE and not bracket.is_settled:
         bracket.solve_program(domain.conic_form(objective.size))
     if is_exactly(loss, Square) and not bracket.is_settled:
         # In a domain much larger than the best vector, the bound for all vectors is the sharper.
