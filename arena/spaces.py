@@ -12,7 +12,7 @@ from .comparators.classes.polytope import Vertices
 from .comparators.game_like import GameLike
 from .errors import InputError
 from .forms import Part, is_exactly
-from .kernels import Array, compiled, count, norm
+from .kernels import Array, between, compiled, count, norm
 
 __all__ = ["Advice", "Ball", "Box", "Interval", "Points", "Rows", "Simplex", "Space"]
 
@@ -152,7 +152,7 @@ class Box(Space):
 
     def contains(self, point: Array) -> bool:
         low, high = self.extent()
-        return count((low <= point) & (point <= high)) == point.size
+        return between(point, low, high)
 
     def nearest(self, rows: Array) -> Array:
         return np.asarray(np.clip(rows, *self.extent(), dtype=float))
@@ -184,8 +184,10 @@ class Advice(Box):
 
     def contains(self, point: Array) -> bool:
         low, high = self.extent()
-        inside = count((low <= point) & (point <= high))
-        return inside == point.size or (self.sleeping and inside > 0 and inside + count(np.isnan(point)) == point.size)
+        if not self.sleeping:
+            return between(point, low, high)
+        awake = count((low <= point) & (point <= high))
+        return awake > 0 and awake + count(np.isnan(point)) == point.size
 
 
 class Points(Space):

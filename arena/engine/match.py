@@ -17,7 +17,7 @@ from .driver import Driver
 from .history import ROUND, History, protected
 from .learning import LearnerSteps, shown_weights
 from .live import LiveLearner
-from .players import Started, Stream, stream
+from .players import Started, Stream, draws_of, stream
 from .steps import Steps, Structs
 from .views import adversary_steps
 
@@ -60,7 +60,7 @@ class Match(Driver):
         self.block = min(max(BLOCK_NUMBERS // width, BLOCK_ROUNDS[0]), BLOCK_ROUNDS[1], game.rounds)
         keep_weights = keep and keep_weights and with_weights <= MAX_KEPT_NUMBERS
         rows = game.rounds if keep else self.block
-        history, structs = History(game, rows, stream(seed, Stream.ARENA), shown, keep_weights), Structs()
+        history, structs = History(game, rows, draws_of(game, seed), shown, keep_weights), Structs()
         history.rows = attrs.evolve(history.rows, adversary=adversary.player)
         super().__init__(learner, history, structs, loop != "interpreted", adversary.who)
         self.fork, referee = Forks(self.learner, seed), self.referee

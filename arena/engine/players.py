@@ -32,6 +32,14 @@ def stream(seed: int, owner: Stream) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(int(owner),))))
 
 
+def draws_of(game: Game, seed: int) -> np.random.Generator:
+    """The arena's own stream. Most games never draw from it, and share one."""
+    return stream(seed, Stream.ARENA) if game.draws or game.delay else _UNUSED
+
+
+_UNUSED = stream(0, Stream.ARENA)
+
+
 class Party(NamedTuple):
     """Who answers for a step."""
 

@@ -37,7 +37,7 @@ class Referee:
             self.check_prediction.append(step(_round_prediction, game.action_space))
         if not game.outcome_space.is_convex:
             self.check_outcome.append(step(_round_outcome, game.outcome_space))
-        self.score = [step(_score, game.point_loss, scorer, _loss_fault)]
+        self.score = [step(_score, game.loss if game.forecasting else game.point_loss, scorer, _loss_fault)]
         self.draw = [step(_draw_arm, game.action_space)] if game.draws else []
         self.delay = [Step(adversary, functools.partial(_settle_delay, history))] if game.delay else []
         self.next_round = [step(_next_round, history)]
@@ -76,7 +76,7 @@ def _round_outcome(space: Space, history: History) -> None:
 @kernel
 def _score(loss: Any, history: History) -> None:
     row = history.row
-    history.losses[row] = loss.value(history.predictions[row], history.y[row])
+    history.losses[row] = loss.value(history.actions[row], history.outcomes[row])
     if not -math.inf < history.losses[row] <= history.largest_loss:
         raise IllegalMove
 

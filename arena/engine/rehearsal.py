@@ -16,7 +16,7 @@ from ..rules.snapshot import Snapshot
 from .driver import Driver
 from .history import ROUND, ROW, History
 from .learning import shown_weights
-from .players import Party, Started, Stream, stream
+from .players import Party, Started, draws_of
 from .steps import Step, Steps
 
 Reply = Callable[[int, Any], Any]  # gives the outcome for a row and its prediction, or None to keep the one given
@@ -46,7 +46,7 @@ class Rehearsal(Driver):
         keep_weights: bool = False,
         is_drawn: bool = False,  # whether the arms and the delays are given too
     ) -> None:
-        start, post, rng = None, None, stream(seed, Stream.ARENA)
+        start, post, rng = None, None, draws_of(game, seed)
         if isinstance(learner, Checkpoint):
             start, (player, post, arena) = learner, learner.state.restore()
             learner, rng = attrs.evolve(start.learner, player=player), arena or rng

@@ -36,7 +36,8 @@ class _View:
     def __init__(self, history: History, rng: np.random.Generator) -> None:
         self._history, self.game, self.rng = history, history.game, rng
         self._space, (self._low, self._high) = self.game.context_space, self.game.x_range
-        self._hidden, self._drawn = int(self.game.hides_prediction), np.zeros(self.game.x_size)
+        self._is_box, self._drawn = self._space.is_box, np.zeros(self.game.x_size)
+        self._hidden = int(self.game.hides_prediction)
 
     @property
     def t(self) -> int:
@@ -60,7 +61,8 @@ class _View:
 
     def random_context(self) -> Array:
         draw_uniform(self.rng, self._low, self._high, self._drawn)
-        self._space.project(self._drawn, self._drawn)
+        if not self._is_box:
+            self._space.project(self._drawn, self._drawn)
         return self._drawn
 
 

@@ -2,6 +2,7 @@
 
 from .jit import compiled, inline, kernel, loops_for
 from .numerics import (
+    between,
     draw,
     draw_uniform,
     norm,

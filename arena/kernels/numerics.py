@@ -9,6 +9,17 @@ from .primitives import Array, count, dot, exp, into, largest, log, smallest, to
 
 
 @inline
+def between(values: Array, low: float, high: float) -> bool:
+    """Whether all the values lie in [low, high]. If there is a NaN, `argmin` finds it."""
+    return values.size == 0 or bool(low <= values[values.argmin()] and values[values.argmax()] <= high)
+
+
+@loops_for(between)
+def _between(values: Array, low: float, high: float) -> bool:
+    return count((low <= values) & (values <= high)) == values.size
+
+
+@inline
 def rebase(totals: Array) -> float:
     """Subtracts the least total from all, and returns it. Their differences then keep their precision."""
     least = smallest(totals)
@@ -165,7 +176,7 @@ def _draw(chances: Array, left: float) -> int:
 
 @inline
 def draw_uniform(rng: np.random.Generator, low: float, high: float, out: Array) -> None:
-    out[:] = rng.uniform(low, high, out.size)
+    out[:] = low + (high - low) * rng.random(None if out.size == 1 else out.size)  # a number is quicker than an array
 
 
 @loops_for(draw_uniform)

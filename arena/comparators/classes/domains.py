@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...forms import is_exactly
-from ...kernels import Array, Indices, clip, compiled, count, norm, project_simplex, smallest, total
+from ...kernels import Array, Indices, between, clip, compiled, norm, project_simplex, smallest, total
 from ..base import name_point
 from ..conic_form import ConicForm, ellipsoid, simplices
 from ..domain import SLACK, Domain
@@ -208,7 +208,7 @@ class Box(Domain):
 
     def contains(self, point: Array) -> bool:
         slack = SLACK * max(-self.low, self.high)
-        return count((self.low - slack <= point) & (point <= self.high + slack)) == point.size
+        return between(point, self.low - slack, self.high + slack)
 
     def project(self, point: Array, out: Array) -> None:
         out[:] = clip(point, self.low, self.high)
