@@ -24,7 +24,7 @@ from ..spaces import Space
 from ..tracing import Untraceable
 from ..tracing.functions import on_jax, with_finite_gradients
 from ..tracing.paths import Value
-from ..tracing.polytopes import projection_on
+from ..tracing.projections import projection_on
 from ..tracing.traces import Trace
 from .dice import Dice
 

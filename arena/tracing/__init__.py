@@ -7,8 +7,8 @@
 A traced game is never evidence, since it has other rounding and other draws.
 
 **To play.** `first` is the state before round 1: a dict of whatever a round may change, under names such as
-`self.total` and `self.experts[0].w`. Then `predict(state, t, x)` gives the prediction, `step(state, t, x, y)` plays a
-round, and `play(x, y)` a game. All three can be compiled, batched and differentiated in reverse mode, and every
+`self.total` and `self.experts[0].w`. Then `step(state, t, x, y)` plays a
+round, and `play(x, y)` a game. Both can be compiled, batched and differentiated in reverse mode, and every
 gradient is finite. When forecasting, y and the prediction are numbers. Two more inputs are uniform in [0, 1):
 `chance`, which draws the arm, and the learner's own `draws`, of the shape (2, `traced.draws`), with one row for
 `predict` and one for `observe`. What `start` drew is fixed by the seed, and `drew_at_start` says if it drew.
@@ -18,7 +18,7 @@ have one. If the state changes its form (it is None at first, or a queue fills),
 of rounds 1, 2 and so on, and the others repeat in turn, with t symbolic.
 
 - The inputs are the state's names, `t` (from 1), `x`, `y`, `chance` and `draws`. The outputs are the next state's
-  names, `prediction`, `arm`, `loss` and `failed`. All else is a constant, unless it is named in `symbolic`.
+  names, `prediction`, `arm`, `loss` and `failed`. All else is a constant.
 - A branch is a `select_n`, and both its sides are computed. `failed` says that the code would reach a `raise` or fail
   an `assert`, and the other outputs then mean nothing. It doesn't cover an index out of range, which JAX clamps, or a
   division by 0 or the like, which gives inf or NaN as in NumPy: a proof must rule those out.
@@ -26,7 +26,7 @@ of rounds 1, 2 and so on, and the others repeat in turn, with t symbolic.
   Code that catches errors, or keeps state that can't be read, is then refused.
 - A `jit` equation whose `name` is a key of `calls` is a call of a set's `project` or `lowest`, or of a loss's `value`,
   `slope` or `gradient`, and `calls[name]` is that object and method. Those named `prediction` and `arm` give just
-  that, and `simplex_height` stands for the iteration in `lower_to_simplex` (see `roots`).
+  that, and `simplex_height` stands for the iteration in `lower_to_simplex` (see `projections`).
   Any `jit` equation can be read as a whole, or through its own `jaxpr`.
 - `graph_of(potential, u=..., t=0)` and `graph_over_round(lemma)` trace a function of the learner in the same way.
 
@@ -65,24 +65,19 @@ def trace(
     game: Game,
     *,
     seed: int = 0,
-    symbolic: Collection[str] = (),
     sizes: Collection[str] = (),
     exact: bool = False,
     for_proof: bool = False,
 ) -> "Trace":
-    """Traces a fresh player, and checks the trace against others on a few games.
-
-    `symbolic` names constants, such as "self.eta", to keep as inputs. A learner that can't start raises as in a game.
-    """
+    """Traces a fresh player, and checks the trace against others on a few games. One that can't start raises."""
     from .paths import proving
     from .rounds import Tracer, refusing
     from .starts import StartTracer
-    from .traces import check, trace_of
+    from .traces import Trace, check
 
     with refusing(), proving(for_proof or bool(sizes)):
-        tracer = StartTracer(learner, game, sizes, exact) if sizes else Tracer(learner, game, seed, symbolic)
-        traced = trace_of(tracer)
-        check(traced, tracer.real)
+        tracer = StartTracer(learner, game, sizes, exact) if sizes else Tracer(learner, game, seed)
+        check(traced := Trace(tracer), tracer.real)
     return traced
 
 

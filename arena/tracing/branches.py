@@ -14,7 +14,7 @@ from ..forms import Part, is_exactly
 from ..rules import Game
 from .namespaces import standing_in
 from .paths import Nodes, Path, Refusal, Value, following, is_traced_code, proving, refusal_of, sizing
-from .polytopes import projection_on
+from .projections import projection_on
 from .snapshots import Snapshot
 from .symbols import Function, Symbol, as_array, node, raw
 
@@ -111,7 +111,7 @@ class Calls:
             if method == "project" and is_exactly(part, Polytope):
                 return projection_on(part)(jnp.asarray(args[0], float))
             # JAX keeps it for other graphs, and a proof reads it only if the part is built in.
-            with sizing.of(sizing.inputs, sizing.d, any_d=False, is_exact=False), proving(False):
+            with sizing.relaxed(), proving(False):
                 snapshot, failed = explore(lambda: run(*args))
             return jnp.where(failed, np.nan, jnp.asarray(snapshot.leaves["result"].value, float))
 

@@ -124,6 +124,10 @@ class Sizing:
         finally:
             self.inputs, self.any_d, self.is_exact = old
 
+    def relaxed(self) -> contextlib.AbstractContextManager[None]:
+        """For a node that a proof reads as a whole. Its inside is traced for the dimension at hand."""
+        return self.of(self.inputs, self.d, any_d=False, is_exact=False)
+
 
 sizing = Sizing()
 for_proof = contextvars.ContextVar("for_proof", default=False)

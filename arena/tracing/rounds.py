@@ -2,8 +2,9 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+import attrs
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -48,7 +49,7 @@ def kind_of(*values: Value) -> jax.ShapeDtypeStruct:
     return jax.ShapeDtypeStruct(np.shape(first), kind)  # type: ignore[no-untyped-call]
 
 
-def _state(snapshot: Snapshot) -> dict[str, jax.ShapeDtypeStruct]:
+def state_of(snapshot: Snapshot) -> dict[str, jax.ShapeDtypeStruct]:
     return {name: leaf.value for name, leaf in snapshot.leaves.items() if isinstance(leaf.value, jax.ShapeDtypeStruct)}
 
 
@@ -64,21 +65,16 @@ class Tracer:
     start_graph: Graph | None = None
     sizes: Mapping[str, Value] = {}  # the inputs T and d, if it has them
 
-    def __init__(self, learner: Learner, game: Game, seed: int, symbolic: Collection[str]) -> None:
+    def __init__(self, learner: Learner, game: Game, seed: int) -> None:
         if game.delay:
             raise Refusal("the game's feedback comes late")
         self.game, self.calls = game, Calls()
         self.real = real = RealLearner(learner, game, seed)
-        self.rng, self.drew_at_start = real.rng, real.drew_at_start
-        self.logs, self.opening, self.period = real.cycle()
+        self.rng, (self.logs, self.opening, self.period) = real.rng, real.cycle()
         self._game = self.calls.naming(game)
         self.start = Snapshot.of({"self": Copier(self._for_tracing)("self", real.started())}, self.logs)
-        if unknown := set(symbolic) - set(self.start.leaves):
-            raise Refusal(f"it has no number or array called {min(unknown)}")
-        self.before = [opened(self.start.joined(self.start, kind_of), lambda name, _: name in symbolic)]
+        self.before = [attrs.evolve(self.start, leaves=dict(self.start.leaves))]  # what each kind of round starts from
         self.moves = {name: rows[0] for name, rows in real.random_moves(0).items()} | {"t": np.int64(1)}
-        self.keys: list[dict[str, str]] = []  # for each kind of round, where the state keeps each name
-        self.kinds: dict[str, jax.ShapeDtypeStruct] = {}
 
     def _for_tracing(self, name: str, value: Value) -> Value:
         if isinstance(value, GENERATORS):
@@ -106,11 +102,6 @@ class Tracer:
                 if following == self.opening:  # two rounds lead to this one
                     graphs.pop(self.opening - 1 if place >= self.opening else self.opening + self.period - 1, None)
             place = min(set(range(self.opening + self.period)) - set(graphs), default=0)
-        for place, before in enumerate(self.before):
-            self.keys.append({})
-            for name, kind in _state(before).items():
-                key = name if self.kinds.get(name, kind) == kind else f"{name} as {kind.dtype}{list(kind.shape)}"
-                self.keys[place][name], self.kinds[key] = key, kind
         return [graphs[place] for place in sorted(graphs)]
 
     def _round(self, place: int) -> tuple[Graph, bool]:
@@ -131,9 +122,9 @@ class Tracer:
                 if leaf.below and leaf.below != new.leaves[name].below:  # or it might grow for ever
                     new.leaves[name] = new.leaves[name]._replace(below=None)
             widened = any(not _is_same(leaf, old.leaves[name]) for name, leaf in new.leaves.items())
-            return results | {name: jnp.asarray(values[name], kind.dtype) for name, kind in _state(new).items()}
+            return results | {name: jnp.asarray(values[name], kind.dtype) for name, kind in state_of(new).items()}
 
-        return self.graph(step, _state(self.before[place]) | self.moves), widened
+        return self.graph(step, state_of(self.before[place]) | self.moves), widened
 
     def _play(self, place: int, inputs: dict[str, Value]) -> tuple[Snapshot, dict[str, Value]]:
         def predict() -> dict[str, Value]:
@@ -162,15 +153,8 @@ class Tracer:
     def _feedback(self, place: int, values: Mapping[str, Value]) -> Value:
         x, y, prediction, t, drawn = (Symbol(values[name]) for name in ("x", "y", "prediction", "t", "arm"))
         drawn.below = self.game.action_space.size
-        return feedback_of(
-            self._game,
-            place + 1 if place < self.opening else t,
-            x,
-            prediction,
-            y,
-            Symbol(values["loss"]),
-            drawn if self.game.draws else -1,
-        )
+        t, drawn = place + 1 if place < self.opening else t, drawn if self.game.draws else -1
+        return feedback_of(self._game, t, x, prediction, y, Symbol(values["loss"]), drawn)
 
     def graph_of(
         self, function: Callable[..., Value], place: int, examples: Mapping[str, Value], over_round: bool
@@ -193,7 +177,7 @@ class Tracer:
             outputs = {name: jnp.asarray(leaf.value) for name, leaf in result.leaves.items()}
             return outputs | {"failed": jnp.asarray(failed | results["failed"])}
 
-        return self.graph(evaluate, _state(self.before[place]) | (self.moves if over_round else {}) | kinds)
+        return self.graph(evaluate, state_of(self.before[place]) | (self.moves if over_round else {}) | kinds)
 
 
 def _is_same(a: Leaf, b: Leaf) -> bool:
@@ -206,5 +190,5 @@ def prediction(value: Value) -> Value:
 
 
 def arm(weights: Value, chance: Value) -> Value:
-    with sizing.of(sizing.inputs, sizing.d, any_d=False, is_exact=False):
+    with sizing.relaxed():
         return explore(lambda: {"arm": drawn_from(Symbol(weights), Symbol(chance))})[0].leaves["arm"].value

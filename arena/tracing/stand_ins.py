@@ -11,7 +11,7 @@ import numpy as np
 import scipy.special
 
 from ..comparators.penalties.projections import lower_to_simplex
-from . import roots
+from . import projections
 from .paths import Nodes, Path, Value, current, following, refuse
 from .sizes import exactly, is_from_outside, length
 from .symbols import Function, Symbol, as_array, call, is_unknown, raises_if, raw, wrapped
@@ -197,7 +197,7 @@ def stand_in(value: Value) -> Value:
     if isinstance(value, Library | Symbol) or not (callable(value) or isinstance(value, ModuleType)):
         return value
     if value is lower_to_simplex:
-        return roots.lower_to_simplex
+        return projections.lower_to_simplex
     if hasattr(type(value), "_numba_type_"):  # a kernel, or a function compiled by Numba
         return getattr(value, "python", value.py_func)
     if hasattr(type(value), "cache_clear"):  # no symbol may stay in a cache

@@ -21,8 +21,8 @@ from .symbols import Symbol
 
 class StartTracer(Tracer):
     def __init__(self, learner: Learner, game: Game, sizes: Collection[str], exact: bool) -> None:
-        super().__init__(learner, game, 0, ())
-        if self.drew_at_start:
+        super().__init__(learner, game, 0)
+        if self.real.drew_at_start:
             raise Refusal("it draws by chance as it starts")
         self.sizes = {"T": np.int64(game.rounds), "d": np.int64(game.dimension)}
         self._any_d, self._is_exact = "d" in sizes, exact or "d" in sizes

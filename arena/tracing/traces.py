@@ -2,19 +2,16 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-import attrs
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ..forms import Part
-from ..rules import Game
 from .graphs import Graph
 from .paths import Refusal, Value, proving
 from .real import RealLearner, line_that_names
-from .rounds import Tracer, refusing
+from .rounds import Tracer, refusing, state_of
 from .snapshots import Snapshot
 
 State = dict[str, Value]
@@ -22,22 +19,21 @@ State = dict[str, Value]
 CHECKED_GAMES, CHECKED_ROUNDS = 3, 24
 
 
-@attrs.frozen(eq=False)
 class Trace:
     """The package's docstring describes it. Call its methods inside `float64()`."""
 
-    game: Game
-    first: State
-    rounds: tuple[Graph, ...]
-    opening: int
-    draws: int
-    calls: Mapping[str, tuple[Part, str]]
-    drew_at_start: bool
-    _tracer: Tracer
-
-    @property
-    def start(self) -> Graph | None:
-        return self._tracer.start_graph
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer, self.game, self.opening, self.start = tracer, tracer.game, tracer.opening, tracer.start_graph
+        self.rounds, self.calls = tuple(tracer.rounds()), tracer.calls.parts
+        self.draws, self.drew_at_start = tracer.rng.needed, tracer.real.drew_at_start
+        kinds: dict[str, jax.ShapeDtypeStruct] = {}
+        self._keys: list[dict[str, str]] = [{} for _ in tracer.before]  # where each kind of round keeps each name
+        for keys, before in zip(self._keys, tracer.before, strict=True):
+            for name, kind in state_of(before).items():
+                keys[name] = name if kinds.get(name, kind) == kind else f"{name} as {kind.dtype}{list(kind.shape)}"
+                kinds[keys[name]] = kind
+        self.first: State = {key: np.zeros(kind.shape, kind.dtype) for key, kind in kinds.items()}
+        self.first |= {name: np.asarray(tracer.start.leaves[name].value, kinds[name].dtype) for name in self._keys[0]}
 
     def step(
         self, state: State, t: Value, x: Value, y: Value, chance: Value = 0.5, draws: Value = None
@@ -52,14 +48,10 @@ class Trace:
         return result
 
     def _step(self, place: int, state: State, moves: dict[str, Value]) -> tuple[State, dict[str, Value]]:
-        before, after = (self._tracer.keys[each] for each in (place, self._tracer.following(place)))
+        before, after = (self._keys[each] for each in (place, self._tracer.following(place)))
         results = self.rounds[place]({name: state[key] for name, key in before.items()} | moves)
         changed = {key: jnp.asarray(results.pop(name), state[key].dtype) for name, key in after.items()}
         return state | changed, results
-
-    def predict(self, state: State, t: Value, x: Value, draws: Value = None) -> Value:
-        """The prediction, before y is chosen. Once compiled, it does none of the work of the update."""
-        return self.step(state, t, x, self._tracer.moves["y"], draws=draws)[1]["prediction"]
 
     def play(self, x: Value, y: Value, chance: Value = None, draws: Value = None) -> dict[str, Value]:
         """A whole game. Each argument has a row for each round, and so has each of `step`'s results."""
@@ -82,26 +74,15 @@ class Trace:
             return self._tracer.graph_of(lemma, place % len(self.rounds), examples, over_round=True)
 
 
-def trace_of(tracer: Tracer) -> Trace:
-    rounds = tuple(tracer.rounds())
-    first = {key: np.zeros(kind.shape, kind.dtype) for key, kind in tracer.kinds.items()}
-    for name, key in tracer.keys[0].items():
-        first[key] = np.asarray(tracer.start.leaves[name].value, first[key].dtype)
-    return Trace(
-        tracer.game, first, rounds, tracer.opening, tracer.rng.needed, tracer.calls.parts, tracer.drew_at_start, tracer
-    )
-
-
 def check(trace: Trace, real: RealLearner) -> None:
     """Refuses a trace that doesn't play as the real learner does. The real one runs under the user's JAX settings."""
     tolerance = 1e-3 if real.is_single else 1e-6
-    step = jax.jit(trace.step)
+    step = jax.jit(trace.step, compiler_options={"xla_backend_optimization_level": 0})  # it runs only a few times
     for seed in range(CHECKED_GAMES):
         moves, state = real.random_moves(seed), trace.first
         rounds = min(trace.game.rounds, 2 * len(trace.rounds) + CHECKED_ROUNDS)
-        for t, (learner, prediction) in enumerate(
-            itertools.islice(real.play(moves, trace.draws > 0), 1, rounds + 1), 1
-        ):
+        played = itertools.islice(real.play(moves, trace.draws > 0), 1, rounds + 1)
+        for t, (learner, prediction) in enumerate(played, 1):
             with jax.enable_x64(True):
                 state, results = step(state, t, **{name: rows[t - 1] for name, rows in moves.items()})
             if results["failed"] or not _is_close(results["prediction"], prediction, tolerance):

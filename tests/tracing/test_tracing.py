@@ -26,6 +26,14 @@ BY_CHANCE = {"Noisy", "Perturbed", "Exp3", "UpperConfidence", "Greedy"}
 SEEN, CALLS = [], 0
 
 
+@pytest.fixture(autouse=True, scope="module")
+def compiling_quickly():
+    """Each graph runs only a few times here."""
+    jax.config.update("jax_disable_most_optimizations", True)
+    yield
+    jax.config.update("jax_disable_most_optimizations", False)
+
+
 class Point(arena.Learner):
     def start(self, game, rng):
         self.w, self.rng, self.t = np.zeros(game.d), rng, 0
@@ -107,8 +115,8 @@ def test_the_state_is_what_a_round_may_change():
 def test_the_prediction_comes_before_y():
     result = traced(Hedge, "choice(d=2)")
     with float64():
-        prediction = result.predict({"self.total": np.array([0, 2 * math.log(3)])}, 5, np.zeros(0))
-    np.testing.assert_allclose(prediction, [0.75, 0.25], rtol=1e-14)
+        _, results = result.step({"self.total": np.array([0, 2 * math.log(3)])}, 5, np.zeros(0), np.array([1.0, 0.0]))
+    np.testing.assert_allclose(results["prediction"], [0.75, 0.25], rtol=1e-14)
 
 
 def test_the_arm_comes_from_the_given_number():
@@ -258,12 +266,12 @@ def test_a_potential_and_a_lemma_take_any_state():
     def lemma(before, round, after):
         return max(after.total - before.total), round.loss * round.t
 
-    result = traced(Hedge, "choice(d=2)", symbolic=["self.eta"])
-    values = {"self.total": np.array([1.0, 1.0]), "self.eta": 0.25, "u": 1, "t": 3, "y": np.array([0.2, 0.6])}
+    result = traced(Hedge, "choice(d=2)")
+    values = {"self.total": np.array([1.0, 1.0]), "u": 1, "t": 3, "y": np.array([0.2, 0.6])}
     with float64():
         value = result.graph_of(potential, u=range(2), t=0)(values)["result"]
         sides = result.graph_over_round(lemma)(values | {"x": [], "chance": 0, "draws": np.zeros((2, 0))})
-    assert float(value) == pytest.approx(4 * math.log(2) + 3)
+    assert float(value) == pytest.approx(2 * math.log(2) + 3)
     assert [float(sides["result[0]"]), float(sides["result[1]"])] == pytest.approx([0.6, 1.2])
 
 
