@@ -48,10 +48,10 @@ class Space(Part):
 
     size: int = attrs.field(converter=_size)
     domain: Domain = attrs.field(validator=attrs.validators.instance_of(Domain))
-    _fills_domain: bool = attrs.field(init=False, eq=False, repr=False)
+    is_convex: bool = attrs.field(init=False, eq=False, repr=False)  # whether it is known to fill its domain
 
     def __attrs_post_init__(self) -> None:
-        object.__setattr__(self, "_fills_domain", is_exactly(self, Space, Simplex, Ball, Box, Interval, Advice))
+        object.__setattr__(self, "is_convex", is_exactly(self, Space, Simplex, Ball, Box, Interval, Advice))
 
     def contains(self, point: Array) -> bool:
         """Whether the point is legal, up to the last few bits."""
@@ -64,7 +64,7 @@ class Space(Part):
 
     def admits(self, point: Array) -> bool:
         """Whether a learner's point is legal, as nearly as its precision, and rounding over many rounds, allow."""
-        if self.domain.contains(point) if self._fills_domain else self.contains(point):
+        if self.domain.contains(point) if self.is_convex else self.contains(point):
             return True
         for value in point:
             if not (abs(value) < 1e38 and float(np.float32(value)) == value):
@@ -96,7 +96,7 @@ class Space(Part):
     def lowest(self, direction: Array) -> Array:
         """A point with the least ⟨direction, point⟩ or, if the space isn't convex, the nearest to the domain's."""
         corner = self.domain.lowest(direction)
-        return corner if self._fills_domain else self.nearest(corner)
+        return corner if self.is_convex else self.nearest(corner)
 
     def extent(self) -> tuple[float, float]:
         """The range of the coordinates."""
@@ -116,15 +116,11 @@ class Space(Part):
     @property
     def is_box(self) -> bool:
         """Whether each coordinate may be anywhere in the `extent`, whatever the others are."""
-        return self._fills_domain and is_exactly(self.domain, comparators.Box)
-
-    @property
-    def is_convex(self) -> bool:
-        return self._fills_domain
+        return self.is_convex and is_exactly(self.domain, comparators.Box)
 
     def fixed_actions(self) -> ComparatorClass:
         """The comparators that play one point in every round."""
-        return self.domain if self._fills_domain else _UnknownActions()
+        return self.domain if self.is_convex else _UnknownActions()
 
 
 @compiled

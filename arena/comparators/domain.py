@@ -13,9 +13,9 @@ from .conic_form import ConicForm
 from .game_like import GameLike
 from .linear import LinearClass
 from .rounding import certified
+from .solvers.bracket import minimise
 from .solvers.cuts import Objective
 from .solvers.local import search_locally
-from .solvers.vectors import minimise
 
 SLACK = 1e-9  # how far outside its domain rounding may leave a point
 

@@ -66,3 +66,8 @@ class LinearClass(ComparatorClass):
 def is_linear(against: object) -> TypeGuard[LinearClass]:
     """Whether its members predict as this module says, so that their losses follow from the game's gradients."""
     return isinstance(against, LinearClass) and not is_own(against, "features", "predictions", "member")
+
+
+def corner_forecasts(vectors: LinearClass, game: GameLike, x: Array) -> Array:
+    """What each corner of the simplex predicts."""
+    return vectors.family.tabulate(x) if vectors.family is not None else x if game.advice else game.middle + x

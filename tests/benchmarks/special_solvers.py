@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 import arena
 from arena.comparators import Lipschitz, Simplex, Sparse
 from arena.comparators.classes import sparse
-from arena.comparators.solvers import cones, flows, vectors
+from arena.comparators.solvers import bracket, cones, cuts, flows
 from arena.kernels.choice import compiling
 
 
@@ -29,7 +29,7 @@ def mixes(rng):
     compare(
         "simplex: active sets, or Clarabel",
         lambda: Simplex().best(game, x, y),
-        lambda: vectors.minimise(vectors.mixing(Simplex(), game, x, y), Simplex(), None),
+        lambda: bracket.minimise(cuts.Objective.of_mixes(Simplex(), game, x, y), Simplex(), None),
     )
 
     def pairs():

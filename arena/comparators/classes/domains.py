@@ -12,10 +12,12 @@ from ..base import name_point
 from ..conic_form import ConicForm, ellipsoid, simplices
 from ..domain import SLACK, Domain
 from ..game_like import GameLike
+from ..linear import corner_forecasts
 from ..nets.linear import ball_net, box_net, mixes_net
 from ..nets.net import Net
-from ..solvers.hull import nearest_mix
-from ..solvers.vectors import forecasts, has_gram, minimise, mixing
+from ..solvers.bracket import minimise
+from ..solvers.cuts import Objective
+from ..solvers.hull import gram_of_errors, nearest_on_supports
 
 
 def _reach_in_simplex(start: Array) -> float:
@@ -60,7 +62,7 @@ class Simplex(Domain):
         if not (is_exactly(self, Simplex) and game.forecasting and game.loss.may_be_infinite):
             return super().predictions(game, point, x)
         # Measured from the middle of the range, a tiny probability would lose the digits that its loss depends on.
-        table = forecasts(self, game, x)
+        table = corner_forecasts(self, game, x)
         least = table.min(axis=1)
         return np.asarray(least + ((table - least[:, None]) * point).sum(axis=1))
 
@@ -73,9 +75,9 @@ class Simplex(Domain):
     def search(self, game: GameLike, x: Array, y: Array, threshold: float | None) -> tuple[Array, float]:
         if not is_exactly(self, Simplex):
             return super().search(game, x, y, threshold)
-        if has_gram(self, game):
-            return nearest_mix(forecasts(self, game, x), y)
-        return minimise(mixing(self, game, x, y), self, threshold)
+        if (gram := gram_of_errors(self, game, x, y)) is not None:
+            return nearest_on_supports(gram, np.arange(len(gram))[None], len(y))
+        return minimise(Objective.of_mixes(self, game, x, y), self, threshold)
 
     def net(self, game: GameLike, radius: float) -> Net:
         return mixes_net(game, self.family, self.size(game), radius)

@@ -15,11 +15,10 @@ from ..domain import Domain
 from ..families import Family
 from ..game_like import GameLike
 from ..rounding import certified, sum_below, typical
-from ..solvers.bracket import MAX_STEPS, MAX_WORK, Bracket
+from ..solvers.bracket import MAX_STEPS, MAX_WORK, Bracket, minimise
 from ..solvers.cuts import Objective
 from ..solvers.lines import has_formula, has_kink, kink_slopes
 from ..solvers.squares import distinct_columns, least_curvature, least_squares
-from ..solvers.vectors import minimise
 from .domains import Ball, Box
 
 

@@ -17,8 +17,9 @@ from ..linear import LinearClass
 from ..nets.linear import mixes_net, subsets
 from ..nets.net import Net
 from ..rounding import EFFORT, GAP, certified, settled, straddles
+from ..solvers.bracket import minimise
+from ..solvers.cuts import Objective
 from ..solvers.hull import gram_of_errors, nearest_on_supports
-from ..solvers.vectors import forecasts, has_gram, minimise, mixing
 from .domains import Simplex
 
 MAX_LISTED = 2 * 10**7  # supports · s²
@@ -56,10 +57,10 @@ class Sparse(LinearClass):
         is_plain = is_exactly(self, Sparse)
         if is_plain and (self.s >= size or is_exactly(game.loss, Linear)):
             return Simplex(family=self.family).best(game, x, y, threshold)
-        if is_plain and has_gram(self, game):
-            point, lower = self._by_gram(gram_of_errors(forecasts(self, game, x), y), len(y), threshold)
+        if is_plain and (gram := gram_of_errors(self, game, x, y)) is not None:
+            point, lower = self._by_gram(gram, len(y), threshold)
         else:
-            objective = mixing(self, game, x, y)
+            objective = Objective.of_mixes(self, game, x, y)
 
             def relax(support: list[int], cutoff: float) -> tuple[Array, float, float]:
                 point, part = np.zeros(size), objective.restricted(support)

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
+from ...forms import is_exactly
 from ...kernels import Array
+from ...losses import Linear, Square
 from ..conic_form import ConicForm, everywhere
 from ..rounding import EFFORT, GAP, settled, straddles, typical
 from .cuts import Cut, Objective
 from .lines import has_formula, has_kink
+from .squares import least_squares
 
 if TYPE_CHECKING:
     from ..domain import Domain
@@ -156,3 +159,30 @@ class Bracket:
         self.certify(self.cuts[-1])
         self.visit(self.point + unit * move[:size])
         return True
+
+
+def minimise(
+    objective: Objective, domain: "Domain", threshold: float | None, cutoff: float = math.inf
+) -> tuple[Array, float]:
+    """The best point of a bounded set, by the method that suits the loss, and a lower bound.
+
+    Any point will do once the bound has passed `cutoff`.
+    """
+    loss, bracket = objective.game.loss, Bracket(objective, domain, threshold, cutoff=cutoff)
+    if is_exactly(loss, Linear):
+        bracket.visit(domain.lowest(objective.tangent(bracket.point)[1].gradient))
+        return bracket.point, bracket.lower
+    if is_exactly(loss, Square) and objective.design is None:
+        mean = objective.y[0] + (objective.y - objective.y[0]).mean(axis=0)
+        bracket.visit(bracket.nearest(mean[objective.support]))
+        return bracket.point, bracket.lower
+    if cutoff < math.inf:
+        bracket.descend(10)
+    if has_formula(loss) and objective.size <= MAX_SIZE and not bracket.is_settled:
+        bracket.solve_program(domain.conic_form(objective.size))
+    if is_exactly(loss, Square) and not bracket.is_settled:
+        # In a domain much larger than the best vector, the bound for all vectors is the sharper.
+        point, lower = least_squares(objective.design, objective.y - objective.centre)
+        bracket.visit(bracket.nearest(point))
+        bracket.lower = max(bracket.lower, lower)
+    return bracket.narrow()

@@ -11,7 +11,7 @@ from ...forms import is_exactly
 from ...kernels import Array
 from ...losses import Linear
 from ..game_like import GameLike
-from ..linear import LinearClass
+from ..linear import LinearClass, corner_forecasts
 from ..rounding import EPS, sum_below
 from .lines import has_formula
 
@@ -76,6 +76,15 @@ class Objective:
     @staticmethod
     def of(vectors: LinearClass, game: GameLike, x: Array, y: Array) -> "Objective":
         return Objective(game, y, game.design_of(vectors.features(game, x)), game.zero_prediction)
+
+    @staticmethod
+    def of_mixes(vectors: LinearClass, game: GameLike, x: Array, y: Array) -> "Objective":
+        """Weights that sum to 1 let each round be measured from its own forecasts, and not from the range."""
+        if not game.forecasting:
+            return Objective(game, y)
+        table = corner_forecasts(vectors, game, x)
+        centre = np.quantile(table, 0.5, axis=1, method="lower")
+        return Objective(game, y, table - centre[:, None], centre)
 
     @property
     def size(self) -> int:

@@ -7,19 +7,22 @@ import math
 
 import numpy as np
 
+from ...forms import is_exactly
 from ...kernels import Array, Indices, dot, kernel, put, total
+from ...losses import Square
+from ..game_like import GameLike
+from ..linear import LinearClass, corner_forecasts
 from ..rounding import EPS
 
 MAX_EXPERTS = 4096
 _ROWS_AT_ONCE = 4096
 
 
-def nearest_mix(advice: Array, y: Array) -> tuple[Array, float]:
-    """The best weights, and a lower bound on their loss."""
-    return nearest_on_supports(gram_of_errors(advice, y), np.arange(advice.shape[1])[None], len(y))
-
-
-def gram_of_errors(advice: Array, y: Array) -> Array:
+def gram_of_errors(vectors: LinearClass, game: GameLike, x: Array, y: Array) -> Array | None:
+    """None unless this method suits the game."""
+    if not (game.forecasting and is_exactly(game.loss, Square) and vectors.size(game) <= MAX_EXPERTS):
+        return None
+    advice = corner_forecasts(vectors, game, x)
     gram = np.zeros((advice.shape[1],) * 2)
     for start in range(0, len(y), _ROWS_AT_ONCE):
         errors = advice[start : start + _ROWS_AT_ONCE] - y[start : start + _ROWS_AT_ONCE, None]
