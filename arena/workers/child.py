@@ -93,7 +93,7 @@ def _watch_the_environment(variables: set[str]) -> None:
             variables.add("$" + os.fsdecode(name.upper() if sys.platform == "win32" else name))
         return look_up(environment, name)
 
-    os._Environ.__getitem__ = noted  # type: ignore[assignment]
+    os._Environ.__getitem__ = noted  # type: ignore[method-assign]
 
 
 class _TaskRunner:
