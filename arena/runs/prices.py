@@ -6,13 +6,12 @@ import numpy as np
 from ..data.dataset import Dataset, Mask
 from ..errors import InputError
 from ..losses import LogWealth
-from ..rules import Game
-from .sizing import game_kind, unstated
+from .sizing import OpenGame
 
 
-def growth_factors(game: Game | str, data: Dataset, are_prices: bool) -> Dataset:
+def growth_factors(game: OpenGame, data: Dataset, are_prices: bool) -> Dataset:
     """The data as this game's outcomes. In a game without wealth, that is the data itself."""
-    if not isinstance(game_kind(game).loss, LogWealth):
+    if not isinstance(game.kind.loss, LogWealth):
         if are_prices:
             raise InputError("--prices is for a game of wealth, such as portfolio")
         return data
@@ -24,11 +23,11 @@ def growth_factors(game: Game | str, data: Dataset, are_prices: bool) -> Dataset
         "is no growth factor. Write a return r as 1 + r, or as 1 + r/100 if it is in per cent, "
         "and first delete the rows or columns in which a code such as -99.99 marks a missing return",
     )
-    if "high" in unstated(game) and _look_like_prices(data):
+    if "high" in game.unstated and _look_like_prices(data):
         raise InputError(
             f"{data.source} seems to hold prices, and the game takes growth factors, such as 1.02 for a rise of 2%. "
             "To play each price over the one before, give --prices (prices=True in Python). If these are growth "
-            f"factors, state their range, as in {game_kind(game).name}(low=..., high=...)"
+            f"factors, state their range, as in {game.with_range}"
         )
     return data
 

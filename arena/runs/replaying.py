@@ -13,17 +13,18 @@ from ..data import Dataset
 from ..engine import Script
 from ..errors import InputError
 from ..games import FORMS
-from ..rules import Game, Learner
+from ..kernels.choice import repeating
+from ..rules import Game, Learner, Transcript
 from ..rules.parameters import MAX_ROUNDS, whole
 from ..specs import build, parse
 from . import storage
 from .baselines import baselines, each_expert
-from .forecasting import Forecaster, Schedule, forecast
+from .forecasting import Forecaster, Schedule
 from .logged import Logged
 from .playing import GivenClaim, GivenMeasures, Pairing, Progress, as_guarantee, as_measures, as_seed, label
 from .prices import growth_factors
 from .replays import Replay, Replays
-from .sizing import game_kind, sized, unstated
+from .sizing import OpenGame
 from .tuning import rests_on_range, uses_horizon, uses_range
 
 Learners = Sequence[Learner | type[Learner] | str] | Learner | str | None
@@ -69,14 +70,15 @@ def replay(  # type: ignore[misc]
     >>> [(baseline.name, baseline.rmse) for baseline in replayed.baselines[:2]]
     [('best expert', 1.0), ('uniform mix', 0.0)]
     """
-    kind, block = game_kind(game), whole(block, "block", 1, MAX_ROUNDS)
+    open_game, block = OpenGame(game), whole(block, "block", 1, MAX_ROUNDS)
+    kind = open_game.kind
     if not kind.forecasting and (target is not None or predictions is not None):
         raise InputError(f"in {kind.name} the columns are the losses, so there is no target and no prediction column")
-    if storage.is_transcript(data):
+    if is_transcript := storage.is_transcript(data):
         if series or expert_column or forecast_column or block > 1 or prices:
             raise InputError(f"{data} is a transcript, which is played as it was: it has no series, blocks or prices")
-        saved = _loaded(game, data)
-        plans = [_from_transcript(kind, saved, data)]
+        saved = _loaded(open_game, data)
+        schedules = [_from_transcript(saved.transcript, os.fspath(data))]
         seed, learners = saved.labels["seed"] if seed is None else seed, learners or saved.learner
     else:
         from ..data.loading import load_series  # not at the top, since Polars is slow to import
@@ -94,88 +96,81 @@ def replay(  # type: ignore[misc]
             ignore_dates=ignore_dates,
             repeated_dates=repeated_dates,
         )
-        tables = [growth_factors(game, table, prices) for table in tables]
-        fitted = [(table, *sized(game, table)) for table in tables]
-        plans = [(table, Schedule.of(rules, table, block), notes) for table, rules, notes in fitted]
+        tables = [growth_factors(open_game, table, prices) for table in tables]
+        schedules = [Schedule.of(table, open_game.sized(table), block) for table in tables]
     chosen = list(learners) if isinstance(learners, list | tuple) else [learners] if learners else []
     if not chosen and predictions is None:
         chosen = ["ewa" if kind.advice else "chaining" if kind.forecasting else "eg"]
     built = [(label(each), build("learner", each)) for each in chosen]
-    longest = max((schedule.game for _, schedule, _ in plans), key=lambda rules: rules.rounds)
-    tuning = [] if storage.is_transcript(data) else list(_tuning_notes(game, longest, built))
-    guarantee, share = as_guarantee(claim), false_alarm / (len(plans) * (len(built) + (predictions is not None)))
+    longest = max((schedule.game for schedule in schedules), key=lambda rules: rules.rounds)
+    hindsight = [] if is_transcript else list(_hindsight_notes(open_game, longest, built, bool(series)))
+    guarantee, share = as_guarantee(claim), false_alarm / (len(schedules) * (len(built) + (predictions is not None)))
 
     replays, seed, given = [], as_seed(seed or 0), as_measures(measures)
-    for table, schedule, range_notes in plans:
-        rules, players = schedule.game, built.copy()
+    all_rounds = sum(schedule.game.rounds for schedule in schedules)
+    for schedule in schedules:
+        table, rules, players, played = schedule.data, schedule.game, built.copy(), []
         if table.predictions is not None:
             players.append((f"column {table.predictions_name or 'of predictions'}", Logged(table.predictions)))
-        played = []
         for name, player in players:
             labels = label(game), name, f"replay({table.source})"
             pairing = Pairing(rules, player, schedule.script, labels, guarantee, given)
-            played.append(forecast(pairing, table, schedule.due, seed, share, None if series else progress))
-            if guarantee and isinstance(player, Logged) and rests_on_range(pairing, played[-1].result, unstated(game)):
-                raise InputError(
-                    f"the verdict on {name} would rest on the range, and {table.source} can't show what range its "
-                    f"system was built for. State it, as in {kind.name}(low=..., high=...)"
-                )
-        notes = (*table.notes, *range_notes, *tuning, *(_newcomer_notes(table, played) if rules.advice else ()))
+            with repeating(all_rounds / rules.rounds):
+                played.append(schedule.play(pairing, seed, share, None if series else progress))
+            if isinstance(player, Logged) and rests_on_range(pairing, played[-1].result, open_game.unstated):
+                problem = f"the verdict on {name} would rest on the range, and {table.source} can't show what range"
+                raise InputError(f"{problem} its system was built for. State it, as in {open_game.with_range}")
+        notes = (*table.notes, *hindsight, *(_newcomer_notes(table, played) if rules.sleeping else ()))
         experts = each_expert(rules, table) if rules.advice else ()
         replays.append(Replay(rules, table, tuple(played), baselines(rules, table, experts), experts, notes))
         if series and progress:
-            progress(len(replays), len(plans))
-    if not series:
-        return replays[0]
-    named = Replays((each.series or "", each) for each in replays)
-    if len(named) < len(replays):
+            progress(len(replays), len(schedules))
+    if len(named := Replays((each.series or "", each) for each in replays)) < len(replays):
         raise InputError("two series have the same name once their columns are joined by commas: rename one")
-    return named
+    return named if series else replays[0]
 
 
-def _loaded(game: Game | str, path: str | os.PathLike[str]) -> storage.Saved:
+def _loaded(game: OpenGame, path: str | os.PathLike[str]) -> storage.Saved:
     """A built-in game's bare name stands for the file's own game. Otherwise the file gives its size and range."""
-    if not (isinstance(game, str) and parse(game).name in FORMS):
-        return storage.load(path, game)
-    if parse(game).bare:
-        return storage.load(path)
+    if not (isinstance(game.given, str) and parse(game.given).name in FORMS):
+        return storage.load(path, game.given)
     try:
         saved = storage.load(path)
-    except InputError:  # its game has parts that only the user may name
-        return storage.load(path, game)
+    except InputError:  # its game may have parts that only the user may name
+        return storage.load(path, None if parse(game.given).bare else game.given)
     moves = saved.transcript
-    if type(moves.game) is not type(game_kind(game)):
-        return saved  # to be refused
-    rules = build("game", game, rounds=len(moves), **{name: getattr(moves.game, name) for name in unstated(game)})
-    moves = attrs.evolve(moves, game=rules, delays=np.minimum(moves.delays, rules.delay))
-    return attrs.evolve(saved, transcript=moves)
+    if type(moves.game) is not type(game.kind):
+        raise InputError(f"{path} is a game of {moves.game.name}, not of {game.kind.name}")
+    if parse(game.given).bare:
+        return saved
+    rules = build("game", game.given, rounds=len(moves), **{name: getattr(moves.game, name) for name in game.unstated})
+    return attrs.evolve(saved, transcript=attrs.evolve(moves, game=rules, delays=np.minimum(moves.delays, rules.delay)))
 
 
-def _from_transcript(
-    kind: Game, saved: storage.Saved, path: str | os.PathLike[str]
-) -> tuple[Dataset, Schedule, list[str]]:
-    moves, game = saved.transcript, saved.transcript.game
-    if type(game) is not type(kind):
-        raise InputError(f"{path} is a game of {game.name}, not of {kind.name}")
-    x, y = (moves.x, moves.y) if game.forecasting else (moves.y, None)
+def _from_transcript(moves: Transcript, source: str) -> Schedule:
+    x, y = (moves.x, moves.y) if moves.game.forecasting else (moves.y, None)
+    names, places = tuple(str(k + 1) for k in range(x.shape[1])), np.arange(len(moves))
     table = Dataset(
-        source=os.fspath(path),
-        names=tuple(str(k + 1) for k in range(x.shape[1])),
+        source=source,
+        names=names,
         x=x,
         y=y,
-        scored=np.ones(game.rounds, bool),
+        scored=places >= 0,
         target_name="y",
-        positions=np.arange(game.rounds),
+        positions=places,
         unit="round",
-        rows=np.arange(1, game.rounds + 1),
+        rows=places + 1,
     )
-    return table, Schedule(game, Script(moves.x, moves.y, moves.delays)), []
+    return Schedule(table, moves.game, Script(moves.x, moves.y, moves.delays))
 
 
-def _tuning_notes(spec: Game | str, game: Game, built: list[tuple[str, Learner]]) -> Iterator[str]:
-    has_range = not {"low", "high"} & set(unstated(spec))
+def _hindsight_notes(given: OpenGame, game: Game, built: list[tuple[str, Learner]], has_series: bool) -> Iterator[str]:
+    if not given.has_range:
+        span = "of each series" if has_series else f"[{game.low:.10g}, {game.high:.10g}]"
+        note = f"The range {span} is taken from the data, which is hindsight: a learner playing live wouldn't know it."
+        yield f"{note} To state it, write {given.with_range}."
     for name, learner in built:
-        uses = {"length": uses_horizon(game, learner), "range": not has_range and uses_range(game, learner)}
+        uses = {"length": uses_horizon(game, learner), "range": not given.has_range and uses_range(game, learner)}
         if used := [what for what in uses if uses[what]]:
             yield f"{name} is tuned by the data's {' and '.join(used)}, so more rows can change its earlier forecasts."
 

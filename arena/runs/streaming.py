@@ -24,7 +24,7 @@ from ..rules.parameters import MAX_MAGNITUDE
 from ..specs import build, describe
 from .forecasting import weights_among
 from .playing import as_seed, label
-from .sizing import unstated
+from .sizing import OpenGame
 from .storage import rebuilt
 from .tuning import uses_range
 
@@ -240,7 +240,7 @@ def live(
     300.0
     >>> learner.update({"south": 400.0, "north": 200.0}, 250.0)
     """
-    free = [name for name in unstated(game) if isinstance(game, str)]
+    free = OpenGame(game).unstated if isinstance(game, str) else []
     names = None if experts is None else tuple(map(str, experts))
     rules: Game = build("game", game, d=len(names)) if names and "d" in free else build("game", game)
     if names is not None and not len(set(names)) == len(names) == rules.x_size:

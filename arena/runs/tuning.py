@@ -12,7 +12,8 @@ from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..rules import Game, Learner
 from ..rules.precision import SINGLE, is_single
-from .playing import Pairing, game as build_game
+from ..specs import build
+from .playing import Pairing
 from .result import Result
 from .sizing import takes
 
@@ -30,7 +31,7 @@ def uses_range(game: Game, learner: Learner) -> bool:
 
 def rests_on_range(pairing: Pairing, result: Result, unknown: Sequence[str]) -> bool:
     """Whether the same moves are judged otherwise if the ends of the range that are `unknown` lie further out."""
-    if result.error:
+    if result.error or pairing.claim is None:
         return False
     (audit,) = result.audits
     for wider in _wider(pairing.game, unknown):
@@ -61,7 +62,7 @@ def _wider(game: Game, ends: Sequence[str]) -> Iterator[Game]:
         for value in choices[end]:
             with contextlib.suppress(InputError):
                 if not game.low <= value <= game.high:
-                    yield build_game(game, **{end: value})
+                    yield build("game", game, **{end: value})
                     break
 
 
@@ -70,7 +71,7 @@ def _predicts_otherwise(game: Game, learner: Learner, **changes: float) -> bool:
     rng, rounds = np.random.default_rng(0), min(game.rounds, TRIAL_ROUNDS)
     contexts, outcomes = game.context_space.sample(rng, rounds), game.outcome_space.sample(rng, rounds)
     try:
-        other = build_game(game, **changes)
+        other = build("game", game, **changes)
     except InputError:  # its loss allows no other range
         return False
     runs: list[list[object]] = [[], []]
