@@ -144,8 +144,6 @@ def _fit_ridge(objective: Objective, strength: float, threshold: float | None) -
         return bracket.point, bracket.lower
     if has_kink(loss):
         bracket.solve_program(everywhere(objective.size, typical(targets) / (1 if design is None else typical(design))))
-    else:
-        bracket.descend(10)
     if not bracket.is_settled:  # with no boundary in the way, quasi-Newton steps cope best with a weak ridge
         from scipy.optimize import fmin_l_bfgs_b
 
