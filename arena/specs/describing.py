@@ -17,7 +17,7 @@ from ..rules import Game
 from .failures import FILE_MODULE_PREFIX
 from .loading import SPEC_NAME
 from .registry import BASES, PACKAGES, TABLES, built_in, installed, lookup
-from .signatures import parameters
+from .signatures import STARRED, parameters, signature
 from .syntax import MAX_DEPTH, Spec, Value, write
 
 _ARGUMENTS = "_arena_arguments"
@@ -48,9 +48,7 @@ def remember_arguments(thing: object, bound: inspect.BoundArguments) -> None:
     """Notes the arguments of a hand-written constructor, which may keep them under any name, or not at all."""
     generated = "__attrs_attrs__" in vars(type(thing)) or dataclasses.is_dataclass(thing)
     if bound.arguments and not generated and hasattr(thing, "__dict__"):
-        named = [each.name for each in parameters(type(thing))]
-        rest = [value for key, value in bound.arguments.items() if key not in named]  # its *args and **kwargs
-        vars(thing)[_ARGUMENTS] = dict(bound.arguments), rest
+        vars(thing)[_ARGUMENTS] = dict(bound.arguments)
 
 
 def name_of(thing: Callable[..., object]) -> str:
@@ -120,17 +118,23 @@ def _defaults(cls: type) -> list[tuple[inspect.Parameter, str | None]]:
     ]
 
 
+def _argument(thing: object, parameter: inspect.Parameter) -> Any:
+    """As it was given or, if no spec made the thing, as it is kept under the parameter's name."""
+    if (given := getattr(thing, _ARGUMENTS, None)) is not None:
+        return given.get(parameter.name, parameter.default)
+    held = getattr(thing, parameter.name, parameter.empty)
+    is_kept = held is not parameter.empty and not inspect.ismethod(held)
+    return held if is_kept else getattr(thing, f"_{parameter.name}", parameter.default)
+
+
 def _instance(thing: object, depth: int) -> Spec:
-    given, rest = getattr(thing, _ARGUMENTS, (None, ()))
-    more = [item for items in rest if isinstance(items, tuple) for item in items]
     cls: type = type(thing)
+    rest = [_argument(thing, each) for each in signature(cls).parameters.values() if each.kind in STARRED]
+    more = [item for items in rest if isinstance(items, tuple) for item in items]
     args: list[Value] = []
     kwargs: dict[str, Value] = {}
     for place, (each, default) in enumerate(_defaults(cls)):
-        if given is not None:
-            held = given.get(each.name, each.default)
-        elif (held := getattr(thing, each.name, each.empty)) is each.empty or inspect.ismethod(held):
-            held = getattr(thing, f"_{each.name}", each.default)
+        held = _argument(thing, each)
         if isinstance(thing, Game) and each.name == "regret" and held == thing.parts.regret:
             continue
         positional = each.kind is each.POSITIONAL_ONLY or (more and each.kind is not each.KEYWORD_ONLY)

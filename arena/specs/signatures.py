@@ -12,13 +12,13 @@ import attrs
 
 from ..rules import Game
 
+STARRED = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
 
 def parameters(cls: type) -> list[inspect.Parameter]:
     """The named ones, in order, but a game's own before those that every game has. No annotation reads as `Any`."""
     shared = signature(Game).parameters if isinstance(cls, type) and issubclass(cls, Game) else ()
-    named = [
-        each for each in signature(cls).parameters.values() if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-    ]
+    named = [each for each in signature(cls).parameters.values() if each.kind not in STARRED]
     return sorted(named, key=lambda each: each.name in shared and each.kind is each.KEYWORD_ONLY)
 
 

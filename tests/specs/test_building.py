@@ -154,6 +154,15 @@ def test_describe_leaves_out_rounds_and_never_raises():
     assert describe(Touchy()) == "<Touchy>"
 
 
+def test_an_object_made_in_python_is_described_with_the_starred_arguments_that_it_keeps():
+    class Adapter(Learner):
+        def __init__(self, model, *sizes, **options):
+            self.model, self.sizes, self.options = model, sizes, options
+
+    assert describe(Adapter("sgd", 2, 3, lr=0.1)) == 'Adapter("sgd", 2, 3, lr=0.1)'
+    assert describe(Adapter("sgd", lr=0.5)) == 'Adapter("sgd", lr=0.5)'
+
+
 def attributes(thing):
     return type(thing), thing if attrs.has(type(thing)) else {**vars(thing), "_arena_recipe": None}
 
