@@ -25,9 +25,9 @@ OWN, GROWN = 0.2, 0.05  # the chances to try one of the user's strategies, and a
 FRESH = (0.45, 0.12)  # the chance to try a new pattern, at first and in the end
 GREED = 2  # the kth best game is edited about k to this power times less often than the best
 PROMOTED = 0.2  # the chance that an edit which pays is tried in a longer game; a new pattern always is
-# The chance to change a strategy's parameters, and not the moves that it played. It is lower beside games that resume,
-# which are ten times as quick as a strategy's.
-TUNED = {False: 0.3, True: 0.02}
+# The chances to tune a strategy, and not edit the moves that it played, and to keep a game's replies, by whether the
+# search is `_thrifty`.
+TUNED, REPLYING = {False: 0.3, True: 0.02}, {False: 0.2, True: 0.5}
 FULL_GAIN = 0.02  # of the score; a larger improvement earns an edit no more credit
 SOURCES = 3  # the horizons whose best games are scaled up
 ATTEMPTS = 3  # at an edit that changes something
@@ -38,6 +38,7 @@ class Batch:
     seed: tuple[int, int]  # the search's, and the batch's number
     games: int
     seconds: float  # after which no game starts
+    is_timed: bool  # or else every game costs the same
     horizons: dict[int, float]  # each with its chance
     lateness: float  # the share of the budget that has gone
     strategies: tuple[Strategy, ...]  # the user's own, which get attention even while they trail
@@ -75,6 +76,11 @@ class Breeder:
     @property
     def _has_room(self) -> bool:
         return self.games < self.batch.games and time.monotonic() <= self.enough and self.population.status != FAILED
+
+    @property
+    def _thrifty(self) -> bool:
+        """Whether the clock favours edited moves, which resume and so are ten times as quick as a strategy's game."""
+        return self.setting.resumes and self.batch.is_timed
 
     def _scale_up(self) -> None:
         """Every way of scaling is tried on some games at the first horizon, and on the best at the next."""
@@ -121,7 +127,7 @@ class Breeder:
 
     def _grow(self, trial: Trial, rounds: int) -> Trial | None:
         columns, attack = self.setting.columns(rounds), trial.attack
-        if isinstance(attack, Strategy) and (attack.is_instance or not self.setting.resumes):
+        if isinstance(attack, Strategy) and (attack.is_instance or not self._thrifty):
             return self.play(attack.resized(columns.game, self.dice), rounds)
         return self.play(columns.legal(resized(trial.moves, rounds, self.dice)), rounds)
 
@@ -133,13 +139,12 @@ class Breeder:
 
     def _vary(self, rounds: int, goal: str) -> None:
         dice, counts, parent = self.dice, self.population.counts, self._choose(rounds, goal)
-        resumes = self.setting.resumes and not parent.samples  # a game with a new seed starts afresh
+        tuned = TUNED[self._thrifty and not parent.samples]  # a game with a new seed starts afresh
         columns, attack = self.setting.columns(rounds), parent.attack
-        if isinstance(attack, Strategy) and (attack.is_instance or (attack.ranges and dice.random() < TUNED[resumes])):
+        if isinstance(attack, Strategy) and (attack.is_instance or (attack.ranges and dice.random() < tuned)):
             self.play(attack.varied(columns.game, dice), rounds, dice.pick(parent, None))  # half meet the parent's luck
             return
-        keeps_replies = dice.random() < (0.5 if self.setting.resumes or parent.samples else 0.2)
-        moves = parent.moves if keeps_replies else parent.played
+        moves = parent.moves if dice.random() < REPLYING[self._thrifty or bool(parent.samples)] else parent.played
         if parent.samples and columns.y.size > 1 and dice.random() < PERMUTED:
             self.play(permuted(columns, moves, dice), rounds)
             return

@@ -6,9 +6,10 @@ import functools
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import attrs
 import numpy as np
 
 from ..errors import InputError, PlayerError
@@ -186,41 +187,43 @@ class Hunt:
             processes = int(min(max(budget.examples // GAMES_A_PROCESS, 1), MOST_AHEAD))
         self.setting.deadline = budget.deadline(until) + min(BATCH_SECONDS, budget.seconds / 30)
         waiting: collections.deque[Callable[[], Any]] = collections.deque()
-        batches = self._batches(lambda: until, processes > 1)
+        first, planned, is_long = budget.used, budget.games, self.horizons[-1] >= LONG
         while True:
             if population.status != FINE:
                 until = min(until, budget.used + if_found) if population.status != FAILED else 0.0
-            if batch := next(batches, None):
+            games, seconds = until * budget.examples - planned, budget.deadline(until) - time.monotonic()
+            if has_room := games > 0 and seconds > 0:
+                lateness = min((budget.used - first) / (until - first), 1) if until > first else 1.0
+                batch = self._batch(games, seconds, lateness, shared=processes > 1)
+                planned += batch.games
+                if is_long and (lateness >= SCALE_UP or batch.games >= games):
+                    is_long, batch = False, attrs.evolve(batch, scale_to=self._go_long())
                 waiting.append(submit(self.setting, population.copy(), batch))
             if not waiting:
                 return
-            if len(waiting) >= processes or not batch:
-                trials, counts = waiting.popleft()()
-                for trial in trials:
-                    population.offer(trial)
-                population.news.clear()
-                population.counts.update(counts)
-                budget.spend(sum(counts["games", rounds] for rounds in self.horizons))
-                self.history.append((budget.games, self.closeness))
-                if batch and not self.setting.confined:  # its moves are free
+            if len(waiting) >= processes or not has_room:
+                self._take(*waiting.popleft()())
+                if has_room and not self.setting.confined:  # its moves are free
                     self.ascent.catch_up(self.centre, until, self.pace)
 
-    def _batches(self, until: Callable[[], float], shared: bool) -> Iterator[Batch]:
-        budget, planned, first = self.budget, self.budget.games, self.budget.used
+    def _batch(self, games: float, seconds: float, lateness: float, shared: bool) -> Batch:
+        """Of at most these games and seconds. One that goes to another process is larger."""
+        if is_timed := not self.budget.is_counted:
+            games, seconds = 10**6, min(seconds, BATCH_SECONDS * (3 if shared else 1))
+        else:
+            games = min(BATCH_GAMES * (2 if shared else 1), math.ceil(games))
         named = tuple(each for each in self.strategies if each.named or (self.worst.has_failures and each.reads_draws))
-        is_long = self.horizons[-1] >= LONG
-        while planned < until() * budget.examples and (seconds := budget.deadline(until()) - time.monotonic()) > 0:
-            if budget.is_counted:
-                games = min(BATCH_GAMES * (2 if shared else 1), math.ceil(until() * budget.examples - planned))
-            else:
-                games, seconds = 10**6, min(seconds, BATCH_SECONDS * (3 if shared else 1))
-            lateness = (budget.used - first) / (until() - first) if until() > first else 1.0
-            self.batches, planned = self.batches + 1, planned + games
-            finds, self.ascent.finds = tuple(self.ascent.finds), []
-            chances, scale_to = self._chances(), tuple[int, ...]()
-            if is_long and (lateness >= SCALE_UP or planned >= until() * budget.examples):
-                is_long, scale_to = False, self._go_long()
-            yield Batch((self.seed, self.batches), games, seconds, chances, min(lateness, 1), named, finds, scale_to)
+        finds, self.ascent.finds = tuple(self.ascent.finds), []
+        self.batches += 1
+        return Batch((self.seed, self.batches), games, seconds, is_timed, self._chances(), lateness, named, finds)
+
+    def _take(self, trials: list[Trial], counts: collections.Counter[Any]) -> None:
+        for trial in trials:
+            self.population.offer(trial)
+        self.population.news.clear()
+        self.population.counts.update(counts)
+        self.budget.spend(sum(counts["games", rounds] for rounds in self.horizons))
+        self.history.append((self.budget.games, self.closeness))
 
     def _go_long(self) -> tuple[int, ...]:
         """Moves the search to full length, and gives the horizons to scale up through."""
