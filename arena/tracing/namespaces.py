@@ -108,6 +108,8 @@ def _held_by(cls: type) -> Snapshot:
     """Its data, and what its methods hold in their defaults and closures."""
     held = {}
     for name, member in vars(cls).items():
+        if name == "__annotate_func__":  # Python's own since 3.14, whose closure is the class itself
+            continue
         value = getattr(member, "fget", None) or getattr(member, "__func__", member)
         if isinstance(value, FunctionType) or not (name.startswith(("__", "_abc")) or hasattr(type(value), "__get__")):
             held[f"{cls.__name__}.{name}"] = value
