@@ -22,9 +22,11 @@ def member(module: str, given: object) -> object:
     """A public name of the module stands for that member, and no other package can be reached this way."""
     if not isinstance(given, str):
         return given
-    if given not in (names := library(module).__all__):
-        raise InputError(f"{module} has no {given!r}. {suggestion(given, names)}")
-    return getattr(library(module), given)
+    # Not `__all__`, from which Optax leaves some of its optimisers out.
+    members = {name: each for name, each in vars(library(module)).items() if callable(each) and name[0] != "_"}
+    if given not in members:
+        raise InputError(f"{module} has no {given!r}. {suggestion(given, members)}")
+    return members[given]
 
 
 class Optimiser(Descent):

@@ -27,6 +27,8 @@ class Torch(Optimiser):
             self.made = kind([self.parameter], **self.options)
         except (TypeError, ValueError) as error:
             raise InputError(f"{kind.__name__} can't be made: {error}") from None
+        if hasattr(self.made, "train"):  # schedule-free optimisers take no step until it is called
+            self.made.train()
 
     def step(self, gradient: Array) -> Array:
         self.parameter.grad = self.parameter.new_tensor(gradient)

@@ -3,6 +3,7 @@ import pytest
 
 import arena
 from arena.engine import Script
+from arena.learners.torch import Torch
 
 LINE = "convex(d=1, domain=box(-1, 1))"
 OWN = {
@@ -77,3 +78,20 @@ def test_a_wrong_name_or_argument_is_explained(library):
         points(f"{library}(adamm)", [1.0])
     with pytest.raises(arena.InputError, match="speed"):
         points(ADAMS[library].replace(")", ", speed=1)"), [1.0])
+
+
+def test_an_optimiser_that_optax_leaves_out_of_its_list():
+    """Optimistic descent steps by twice the last gradient less the one before, and plainly at first."""
+    pytest.importorskip("optax")
+    result = points("optax(optimistic_gradient_descent, learning_rate=0.125)", [1.0, 0.5, -1.0, 0.0])
+    assert result.transcript.predictions[:, 0].tolist() == [0, -0.125, -0.125, 0.1875]
+
+
+def test_an_optimiser_with_modes_is_put_in_training():
+    torch = pytest.importorskip("torch")
+
+    class Modal(torch.optim.SGD):
+        def train(self):
+            self.param_groups[0]["lr"] = 0.25
+
+    assert points(Torch(Modal, lr=0.0), [1.0, 1.0]).transcript.predictions[:, 0].tolist() == [0, -0.25]
