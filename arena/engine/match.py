@@ -24,7 +24,7 @@ from .views import adversary_steps
 # With "learner", a built-in adversary is not compiled. With "interpreted", no player is.
 Loop = Literal["fastest", "learner", "interpreted"]
 
-BLOCK_NUMBERS = 2**19  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
+BLOCK_NUMBERS = 2**18  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
 BLOCK_ROUNDS = (16, 2**15)
 FREE_HISTORY_NUMBERS = 2**24  # a Python adversary gets a history this large without asking
 
@@ -84,7 +84,8 @@ class Match(Driver):
                 self.history.start_over()
             first = self.history.row
             self.advance(min(self.block, self.game.rounds - played), self.watch)
-            self._outcome.update_object()  # measures may read the adversary's numbers
+            if self.t > self.game.rounds:
+                self._outcome.update_object()  # measures may read the adversary's numbers
             yield self.history.rows[first : self.history.row]
 
     def predict_next(self, x: Array) -> Any:

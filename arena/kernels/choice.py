@@ -13,7 +13,7 @@ from .inputs import is_builtin
 
 T = TypeVar("T")
 
-SECONDS_TO_COMPILE = 2.0  # between the half second that stored code takes to load, and the five of a first run
+SECONDS_TO_COMPILE = 2.0  # between the half second that stored code takes to load, and the three of a first run
 
 _chosen: ContextVar[bool | None] = ContextVar("compiling", default=None)
 _games: ContextVar[float] = ContextVar("games", default=1.0)

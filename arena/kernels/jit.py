@@ -62,7 +62,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
 def inline(function: F) -> F:
     """For a small function that allocates nothing once compiled. Called from Python, it is never compiled."""
-    return cast(F, Inline(function, _OPTIONS | {"boundscheck": False, "forceinline": True, "allocates": False}))
+    options = {"boundscheck": False, "forceinline": True, "no_cpython_wrapper": True, "allocates": False}
+    return cast(F, Inline(function, _OPTIONS | options))
 
 
 def loops_for(numpy_kernel: Callable[..., object]) -> Callable[[F], F]:

@@ -6,10 +6,11 @@ or share no memory. Users' code needn't keep to that, so it is left to Numba.
 """
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from numba import types
-from numba.core import compiler, compiler_machinery, ir, typed_passes
+from numba.core import codegen, compiler, compiler_machinery, ir, typed_passes
 
 from ..inputs import is_builtin
 from ..primitives import into
@@ -119,9 +120,25 @@ def _lower(lowering: Any, fused: Any) -> Any:
     return values[0]
 
 
+class _Inlined(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """For a helper of ours, which runs only inside its callers. To optimise and emit it alone would double the wait."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        state = self.state
+        # Any kernel may inherit `forceinline` from a caller. Only a helper has no wrapper for Python too.
+        if state.flags.forceinline and state.flags.no_cpython_wrapper and is_builtin(state.func_id.func):
+            state.library = _Inlined(state.targetctx.codegen(), state.func_id.func_qualname)
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
         passes.add_pass_after(_Fuse, typed_passes.NopythonTypeInference)
         passes.finalize()
         return [passes]

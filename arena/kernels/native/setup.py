@@ -36,7 +36,8 @@ def start(announce: Callable[[bool], None]) -> bool:
 
 def dispatcher(function: Any, options: dict[str, Any], folder: Callable[[Any], Path | None]) -> Any:
     compiled = internals.jit(function, **options)
-    internals.use_cache(compiled, folder)
+    if not options.get("forceinline"):
+        internals.use_cache(compiled, folder)
     return compiled
 
 
