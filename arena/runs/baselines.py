@@ -10,7 +10,7 @@ from ..data import Dataset
 from ..errors import InputError
 from ..kernels import Array
 from ..rules import Game
-from ..specs import build
+from .playing import game as build_game
 
 
 @attrs.frozen
@@ -55,7 +55,7 @@ def baselines(game: Game, data: Dataset, experts: tuple[Baseline, ...]) -> tuple
     full = np.isfinite(x[:, seen]).all(axis=1)
     with contextlib.suppress(InputError):  # no round has every expert, or this loss has no oracle for mixes
         changes = {"d": int(seen.sum()), "sleeping": False} if game.sleeping else {}
-        awake = build("game", game, rounds=int(full.sum()), against=None, **changes)
+        awake = build_game(game, rounds=int(full.sum()), against=None, **changes)
         mix = Simplex().best(awake, np.ascontiguousarray(x[:, seen].compress(full, axis=0)), y[full]).member
         assert mix.point is not None
         weights = dict(zip(np.array(data.names)[seen].tolist(), mix.point.tolist(), strict=True))

@@ -52,8 +52,9 @@ def _look_like_prices(data: Dataset) -> bool:
     if len(logs) < 2:
         return False
     level, step = np.median(abs(logs), axis=0), np.median(abs(np.diff(logs, axis=0)), axis=0)
-    drifts = (step > 0) & (level > np.maximum(5 * step, 0.05))
-    return bool(np.mean(drifts) >= 0.5 or (np.median(logs, axis=0) > np.log(5)).any())
+    drifts = (step > 0) & (level > 5 * step)  # as the factors of a savings account do too, but close to 1
+    are_large = (np.median(logs, axis=0) > np.log(5)).any()
+    return bool(are_large or np.mean(drifts & (level > 0.05)) >= 0.5 or drifts.sum() > (step > 0).sum() / 2)
 
 
 def _refuse(data: Dataset, wrong: Mask, problem: str) -> None:

@@ -12,8 +12,7 @@ from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..rules import Game, Learner
 from ..rules.precision import SINGLE, is_single
-from ..specs import build
-from .playing import Pairing
+from .playing import Pairing, game as build_game
 from .result import Result
 from .sizing import takes
 
@@ -62,7 +61,7 @@ def _wider(game: Game, ends: Sequence[str]) -> Iterator[Game]:
         for value in choices[end]:
             with contextlib.suppress(InputError):
                 if not game.low <= value <= game.high:
-                    yield build("game", game, **{end: value})
+                    yield build_game(game, **{end: value})
                     break
 
 
@@ -71,7 +70,7 @@ def _predicts_otherwise(game: Game, learner: Learner, **changes: float) -> bool:
     rng, rounds = np.random.default_rng(0), min(game.rounds, TRIAL_ROUNDS)
     contexts, outcomes = game.context_space.sample(rng, rounds), game.outcome_space.sample(rng, rounds)
     try:
-        other = build("game", game, **changes)
+        other = build_game(game, **changes)
     except InputError:  # its loss allows no other range
         return False
     runs: list[list[object]] = [[], []]

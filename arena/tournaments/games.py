@@ -1,6 +1,5 @@
 """Plays a pair's games in a worker process, and puts each in the form in which it is stored."""
 
-import collections
 import json
 import time
 import traceback
@@ -50,8 +49,9 @@ def play(*arguments: Any) -> Iterator[Row | str]:
     """Takes a pair's entries, built, then the pair and some seeds. Yields a row for as many seeds as fit in a moment,
     or else the reason why the pair can't play."""
     game, learner, adversary, *others, pair, seeds = arguments
-    claim = others.pop(0) if pair.learner.claim else None
-    pairing = Pairing(game, learner, adversary, pair.labels, claim, dict(collections.ChainMap(*reversed(others))))
+    claim = others.pop() if pair.learner.claim else None
+    measures = {entry.label: function for entry, function in zip(pair.measures, others, strict=True)}
+    pairing = Pairing(game, learner, adversary, pair.labels, claim, measures)
     enough = time.monotonic() + BATCH_SECONDS
     for seed in seeds:
         try:

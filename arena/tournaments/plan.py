@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 import shlex
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Pair:
     game: Entry
     learner: Entry
     adversary: Entry
+    measures: tuple[Entry, ...]
     rounds: int
     false_alarm: float  # of each game
     draws: bool  # whether the game has audits that use that rate
@@ -31,9 +33,7 @@ class Pair:
 
     @property
     def entries(self) -> tuple[Entry, ...]:
-        return tuple(
-            filter(None, (self.game, self.learner, self.adversary, self.learner.claim, *self.learner.measures))
-        )
+        return tuple(filter(None, (self.game, self.learner, self.adversary, *self.measures, self.learner.claim)))
 
     @property
     def labels(self) -> tuple[str, str, str]:
@@ -54,19 +54,12 @@ class Pair:
 
     def command(self, folder: Path) -> str | None:
         """What plays one of its games again, given `--seed`. No command can name an object from a program."""
-        specs = [entry.source for entry in self.entries if isinstance(entry.source, str)]
-        if len(specs) < len(self.entries):
+        parts = [part for entry in self.entries for part in entry.parts or [entry]]
+        if any(isinstance(part.source, bytes) for part in parts):
             return None
-        words = ["arena", "play", *(f" {spec}" if spec.startswith("-") else spec for spec in specs[:3])]
-        option = "--lemma" if self.learner.claim and self.learner.claim.is_lemma else "--claim"
-        words += [f"{option if each.role == 'claim' else '--measure'}={each.source!s}" for each in self.entries[3:]]
+        words = ["arena", "play", *(re.sub("^-", " -", str(part.source)) for part in parts[:3])]
+        words += [f"--{p.role.replace('_', '-')}" + ("" if p.source is True else f"={p.source!s}") for p in parts[3:]]
         words += ["--rounds", str(self.rounds)]
-        if claim := self.learner.claim:
-            if claim.within and not isinstance(claim.within.source, str):
-                return None
-            words += [f"--within={claim.within.source!s}"] if claim.within else []
-            words += ["--in-expectation"] if claim.in_expectation else []
-            words += [f"--with-probability={claim.with_probability}"] if claim.with_probability else []
         words += ["--false-alarm", repr(self.false_alarm)] if self.draws else []
         moves = self.files and folder != Path()
         return (f"cd {shlex.quote(str(folder))} && " if moves else "") + shlex.join(words)
@@ -77,7 +70,7 @@ def pairs_of(scenario: Scenario, false_alarm: float) -> list[Pair]:
     tournament allowed, so a stored result is still right after the scenario has grown."""
     if not isinstance(false_alarm, float) or not 1e-200 <= false_alarm < 1:
         raise InputError(f"the false-alarm rate must lie between 1e-200 and 1, not {false_alarm!r}")
-    share, last_curve_seed = false_alarm / (2 * MAX_GAMES), scenario.seeds[:CURVE_SEEDS][-1]
+    share, last_curve_seed = float(f"{false_alarm / (2 * MAX_GAMES):.15g}"), scenario.seeds[:CURVE_SEEDS][-1]
     pairs = []
     for entry, rounds in itertools.product(scenario.games, scenario.rounds):
         entry = attrs.evolve(entry, rounds=rounds)
@@ -85,7 +78,7 @@ def pairs_of(scenario: Scenario, false_alarm: float) -> list[Pair]:
         timeout = scenario.timeout or default_timeout(game.rounds)
         for learner, adversary in itertools.product(scenario.learners, scenario.adversaries):
             details = game.rounds, share, game.draws, timeout, last_curve_seed, len(scenario.seeds)
-            pairs.append(Pair(entry, learner, adversary, *details))
+            pairs.append(Pair(entry, learner, adversary, scenario.measures, *details))
     return pairs
 
 

@@ -39,6 +39,7 @@ class Scenario:
     seeds: Sequence[int]  # ascending
     learners: list[Entry]
     adversaries: list[Entry]
+    measures: tuple[Entry, ...]  # each one's label is its name
     timeout: float | None
 
 
@@ -139,7 +140,6 @@ def _scenario(given: Mapping[str, object], name: str, folder: Path) -> Scenario:
         learners = entries("learner", _listed(given["learners"]), folder, claim)
     with _within("measures"):
         measures = measure_entries(given.get("measures", ()), folder)
-        learners = [attrs.evolve(entry, measures=measures) for entry in learners]
     with _within("adversaries"):
         adversaries = entries("adversary", _listed(given["adversaries"]), folder)
     rounds: Sequence[int | None] = [None]
@@ -151,7 +151,7 @@ def _scenario(given: Mapping[str, object], name: str, folder: Path) -> Scenario:
         if size > limit:
             raise InputError(f"it has {size:,} {unit}, and the limit is {limit:,}")
     timeout = None if given.get("timeout") is None else as_timeout(given["timeout"])
-    return Scenario(name, folder, games, rounds, seeds, learners, adversaries, timeout)
+    return Scenario(name, folder, games, rounds, seeds, learners, adversaries, measures, timeout)
 
 
 def _is_list(value: object) -> TypeGuard[Collection[object]]:

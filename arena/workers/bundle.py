@@ -30,7 +30,8 @@ class Bundle:
 
     @classmethod
     def of(cls, folder: Path, entries: Iterable[Entry]) -> "Bundle":
-        specs = {entry.source: entry.files for entry in entries if isinstance(entry.source, str) and entry.files}
+        parts = [part for entry in entries for part in entry.parts or [entry]]
+        specs = {part.source: part.files for part in parts if isinstance(part.source, str) and part.files}
         paths = {path for files in specs.values() for path in files}
         if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
             raise InputError(f"the files to send to the cluster have {size:,} bytes, and the limit is {MAX_BYTES:,}")
@@ -64,7 +65,7 @@ class Bundle:
             if not there or not isinstance(entry.source, str):
                 return entry
             source = re.sub(rf"(?<![\w.])({pattern})", lambda name: there[name[0]], entry.source)
-            return attrs.evolve(entry, source=source)
+            return attrs.evolve(entry, source=source, parts=tuple(map(move, entry.parts)))
 
         return attrs.evolve(task, entries=tuple(map(move, task.entries)))
 

@@ -31,6 +31,7 @@ from .tasks import Failure, Task, decode, receive, send
 
 COMPILE_SECONDS = 600.0  # for each compilation
 IDLE_SECONDS = 600.0  # on a cluster, the run that wanted this process may have gone without a word
+SLACK = 0.02  # seconds
 PR_SET_PDEATHSIG = 1
 USED_NUMBA = 100  # an exit status
 
@@ -117,26 +118,26 @@ class _TaskRunner:
             self.allow(self.left)
 
     def allow(self, seconds: float) -> None:
-        """After that long, a thread that needs no interpreter prints the stack and ends the process."""
-        self.deadline = time.monotonic() + seconds
-        faulthandler.dump_traceback_later(min(max(seconds, 0.001), 1e6 * 60), file=self.reports, exit=True)
+        """After that long, a thread that needs no interpreter prints the stack and ends the process.
+
+        Starting that thread takes a tenth of a short game, so one that is due at most `SLACK` later stays.
+        """
+        if not 0 <= self.deadline - time.monotonic() - seconds <= SLACK:
+            self.deadline = time.monotonic() + seconds + SLACK
+            faulthandler.dump_traceback_later(min(max(seconds, 0) + SLACK, 1e6 * 60), file=self.reports, exit=True)
 
     def report(self, kind: str, value: object, seconds: float) -> None:
-        self.allow(IDLE_SECONDS)
-        if len(sys.modules) != len(self.known):
-            imports, self.known = imported(set(sys.modules) - self.known), set(sys.modules)
-            for path, _ in imports.values():
+        paths, variables = inputs() - self.covered, self.variables - self.covered
+        if paths or variables or len(sys.modules) != len(self.known):
+            self.allow(IDLE_SECONDS)
+            self.covered |= paths | variables
+            sources, self.known = imported(set(sys.modules) - self.known), set(sys.modules)
+            for path, _ in sources.values():
                 _forget_bytecode_if_new(Path(path))
-            send(self.reports, ("sources", imports))
-        if paths := inputs() - self.covered:
-            self.covered |= paths
-            modules = {file for _, file, _ in loaded_modules()}
-            send(self.reports, ("sources", opened(paths - modules)))
-        if variables := self.variables - self.covered:
-            self.covered |= variables
-            send(self.reports, ("sources", {name: (name, source_digest(name)) for name in variables}))
-        send(self.reports, (kind, value))
+            others = [*opened(paths - {file for _, file, _ in loaded_modules()}), *variables]
+            send(self.reports, ("sources", sources | {path: (path, source_digest(path)) for path in others}))
         self.allow(seconds)
+        send(self.reports, (kind, value))
 
     @recording()
     def serve(self, requests: Iterable[bytes]) -> None:

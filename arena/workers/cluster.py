@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..errors import InputError
 from .bundle import Bundle, portable
 from .digests import LIBRARIES, framework_digest, library_versions
-from .entries import Entry
 from .tasks import Reply, Task
 from .worker import Workers
 
@@ -59,10 +58,16 @@ def _explaining() -> Iterator[None]:
 
 
 class Cluster:
-    def __init__(self, client: Any, bundle: Bundle) -> None:
-        self.client, self.run, self.executor = client, secrets.token_hex(8), client.get_executor(pure=False)
+    """`scheduler` is an address or a client. Leaving the `stack` ends the run's processes."""
+
+    def __init__(self, scheduler: Scheduler, bundle: Bundle, stack: contextlib.ExitStack) -> None:
+        self.client, self.run = stack.enter_context(_client(scheduler)), secrets.token_hex(8)
+        self.executor = self.client.get_executor(pure=False)
+        stack.callback(self._close)
         with warnings.catch_warnings(action="ignore"):  # a task, unlike scattered data, outlives its worker
-            self.bundle = client.submit(copy.copy, bundle, key=f"arena-files-{self.run}")
+            self.bundle = self.client.submit(copy.copy, bundle, key=f"arena-files-{self.run}")
+        if not self.client.nthreads():
+            print("The cluster has no workers yet: waiting for one.", file=sys.stderr)
 
     @_explaining()
     def submit(self, task: Task) -> Future[Any]:
@@ -78,19 +83,10 @@ class Cluster:
         reply: Reply = pickle.loads(future.result())
         return reply
 
-    def close(self) -> None:
+    def _close(self) -> None:
         with contextlib.suppress(Exception):  # the cluster may be gone
             self.executor.shutdown(wait=False)
             self.client.run(_end_run, self.run, on_error="ignore", callback_timeout=5)
-
-
-@contextlib.contextmanager
-def cluster(scheduler: Scheduler, folder: Path, entries: Iterable[Entry]) -> Iterator[Cluster]:
-    bundle = Bundle.of(folder, entries)
-    with _client(scheduler) as client, contextlib.closing(Cluster(client, bundle)) as opened:
-        if not client.nthreads():
-            print("The cluster has no workers yet: waiting for one.", file=sys.stderr)
-        yield opened
 
 
 def _versions() -> dict[str, str]:
@@ -102,9 +98,8 @@ def _versions() -> dict[str, str]:
 def _run(run: str, framework: str, versions: dict[str, str], bundle: Bundle, packed: bytes) -> bytes:
     if framework != framework_digest():
         raise InputError("a worker of the cluster has another version of Regret Arena: install the same one everywhere")
-    if others := [
-        f"{name} {its} (here {versions[name]})" for name, its in _versions().items() if its != versions[name]
-    ]:
+    others = [f"{name} {its} (here {versions[name]})" for name, its in _versions().items() if its != versions[name]]
+    if others:
         problem = f"a worker of the cluster has {', '.join(others)}, and so may give other results"
         raise InputError(f"{problem}: install the same versions everywhere")
     task: Task = pickle.loads(packed)

@@ -69,16 +69,16 @@ def imported(names: set[str]) -> Sources:
     }
 
 
-def opened(paths: Iterable[str]) -> Sources:
+def opened(paths: Iterable[str]) -> list[str]:
     """These files, less Python's and our own, and those of the system. One that is missing may be there next time."""
     ours = (*our_folders(), cache.folder_of("", "").parent, Path("/dev"), Path("/proc"), Path("/sys"))
-    return {
-        str(path): (str(path), files_digest([path]))
+    return [
+        str(path)
         for path in map(Path, paths)
         if not path.parent.name.endswith(("__pycache__", ".dist-info", ".egg-info"))
         and not any(map(path.is_relative_to, ours))
         and (is_file(path) or not os.path.lexists(path))
-    }
+    ]
 
 
 def object_digest(thing: object, paths: Iterable[Path]) -> str:

@@ -2,12 +2,13 @@
 
 import collections
 import contextlib
+import itertools
 import os
 import pickle
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, cast
 
 import attrs
 
@@ -15,50 +16,43 @@ from ..errors import InputError, suggestion
 from ..rules import Guarantee
 from ..rules.snapshot import pickled
 from ..runs import as_guarantee, as_measures, label
-from ..specs import build, expand, files, parse
+from ..specs import Kind, build, expand, files, parse
 from ..specs.registry import PACKAGES, installed, require
 from ..specs.syntax import split_name, words
 from .digests import digest, files_digest, object_digest
 
-EntryRole = Literal["game", "learner", "adversary", "claim", "measure"]
 MAX_ENTRIES = 10_000
-CLAIM_KEYS = ("claim", "lemma", "within", "in_expectation", "with_probability")
+CLAIM_KEYS = ("claim", "lemma", "in_expectation", "with_probability", "within")
 
 
 @attrs.frozen
 class Entry:
-    role: EntryRole
+    role: str  # a game, a learner, an adversary, a measure, or one of the `CLAIM_KEYS`
     label: str
-    source: str | bytes  # a spec, or an object from the user's own program, pickled
+    source: str | float | bytes  # a spec, a number, or an object from the user's own program, pickled
     digest: str  # of the spec and its files, or of the object
     files: tuple[Path, ...] = ()
     is_plugin: bool = False  # it runs code that isn't ours
     rounds: int | None = None  # a game's horizon, in place of its own
     globbed: bool = False  # nobody typed its name, so whatever is wrong with it is its own fault
     claim: "Entry | None" = None  # a learner's
-    measures: "tuple[Entry, ...]" = ()  # a learner's; each one's label is its name
-    in_expectation: bool = False  # a claim's
-    with_probability: float | None = None
-    is_lemma: bool = False
-    within: "Entry | None" = None  # a claim's family
+    parts: "tuple[Entry, ...]" = ()  # of a claim, which has no source but theirs
 
     @property
     def who(self) -> str:
         return f"the {self.role} {self.label}"
 
     def given(self) -> Any:
-        return self.source if isinstance(self.source, str) else pickle.loads(self.source)
+        return pickle.loads(self.source) if isinstance(self.source, bytes) else self.source
 
     def build(self, folder: Path) -> Any:
-        given = self.given()
-        if self.role == "claim":
-            claim, lemma = (None, given) if self.is_lemma else (given, None)
-            within = self.within.given() if self.within else None
-            return as_guarantee(claim, folder, self.in_expectation, self.with_probability, lemma, within=within)
+        if self.parts:
+            options = {part.role: part.given() for part in self.parts}
+            return as_guarantee(options.pop("claim", None), folder, **options)
         if self.role == "measure":
-            return {self.label: None if given == self.label else build("function", given, folder=folder)}
+            return None if self.source == self.label else build("function", self.given(), folder=folder)
         horizon: dict[str, Any] = {} if self.rounds is None else {"rounds": self.rounds}
-        return build(self.role, given, folder=folder, **horizon)
+        return build(cast(Kind, self.role), self.given(), folder=folder, **horizon)
 
 
 def plugins_digest(parts: Iterable[Entry]) -> str:
@@ -66,7 +60,7 @@ def plugins_digest(parts: Iterable[Entry]) -> str:
     return digest(*(entry.digest for entry in parts if entry.is_plugin))
 
 
-def entries(role: EntryRole, items: Iterable[object], folder: Path, claim: Entry | None = None) -> list[Entry]:
+def entries(role: Kind, items: Iterable[object], folder: Path, claim: Entry | None = None) -> list[Entry]:
     """One for each game or player that the items stand for. Repeats are dropped, and labels made distinct."""
     found: dict[str, Entry] = {}
     for item in items:
@@ -76,55 +70,44 @@ def entries(role: EntryRole, items: Iterable[object], folder: Path, claim: Entry
             raise InputError(f"there are at least {len(found):,}, and the limit is {MAX_ENTRIES:,}")
     if not found:
         raise InputError(f"those files define no {role}")
-    uses: collections.Counter[str] = collections.Counter()
-    distinct = []
+    distinct: dict[str, Entry] = {}
+    numbers = collections.defaultdict[str, Iterator[int]](lambda: itertools.count(2))
     for entry in found.values():
         name = entry.label
-        while uses[name]:
-            uses[entry.label] += 1
-            name = f"{entry.label} #{uses[entry.label]}"
-        uses[name] += 1
-        distinct.append(attrs.evolve(entry, label=name))
-    return distinct
+        while name in distinct:
+            name = f"{entry.label} #{next(numbers[entry.label])}"
+        distinct[name] = attrs.evolve(entry, label=name)
+    return list(distinct.values())
 
 
 def claim_entry(claim: object, folder: Path, options: Mapping[str, Any] = {}) -> Entry | None:
     """The options are the other `CLAIM_KEYS`: how it holds, for which family, or a `lemma` instead."""
-    lemma, in_expectation = options.get("lemma"), options.get("in_expectation", False)
-    if not isinstance(in_expectation, bool):
-        raise InputError(f"in_expectation is true or false, not {in_expectation!r}")
+    given = {key: options[key] for key in CLAIM_KEYS[1:] if options.get(key) is not None}
+    if not isinstance(given.get("in_expectation", False), bool):
+        raise InputError(f"in_expectation is true or false, not {given['in_expectation']!r}")
     if isinstance(claim, int | float) and not isinstance(claim, bool):
         claim = str(claim)
     if not (isinstance(claim, str | Guarantee | None) or callable(claim)):
         raise InputError(f'a claim is a formula, as in "8*B**2*log(d)", or file.py:function, not {claim!r}')
-    within, probability = options.get("within"), options.get("with_probability")
-    if not as_guarantee(claim, folder, in_expectation, probability, lemma, within=within):
-        if within is not None:
+    if not as_guarantee(claim, folder, **given):
+        if "within" in given:
             raise InputError("within says which adversaries a claim is for: give the claim too")
         return None
-    given = claim if lemma is None else lemma
-    if not isinstance(given, str):
-        entry = _of_object("claim", given)
-    elif lemma or re.search(r":\w+\s*$", given):
-        entry = _of_spec("claim", given, folder)
+    parts = tuple(_part(key, value, folder) for key, value in ({"claim": claim} | given).items() if value)
+    name, paths = " ".join(part.label for part in parts), tuple(path for part in parts for path in part.files)
+    digests = [(part.role, part.digest) for part in parts]
+    return Entry("claim", name, "", digest(digests), paths, any(part.is_plugin for part in parts), parts=parts)
+
+
+def _part(key: str, value: Any, folder: Path) -> Entry:
+    """One of a claim's keys. Its label continues the claim's, as in "T/2 in expectation"."""
+    is_formula = key == "claim" and isinstance(value, str) and not re.search(r":\w+\s*$", value)
+    if is_formula or isinstance(value, int | float):
+        entry = Entry(key, "" if value is True else str(value), value, digest(value))
     else:
-        entry = Entry("claim", given, given, digest(given))
-    name = entry.label
-    if in_expectation or probability is not None:
-        name += " in expectation" if in_expectation else f" with probability {probability}"
-    how = {"in_expectation": in_expectation, "with_probability": probability, "is_lemma": lemma is not None}
-    entry = attrs.evolve(entry, label=name, digest=digest(entry.digest, how), **how)
-    if within is None:
-        return entry
-    family = _of_spec("adversary", within, folder) if isinstance(within, str) else _of_object("adversary", within)
-    return attrs.evolve(
-        entry,
-        label=f"{name} within {family.label}",
-        digest=digest(entry.digest, family.digest),
-        files=entry.files + family.files,
-        is_plugin=entry.is_plugin or family.is_plugin,
-        within=family,
-    )
+        entry = _of_spec(key, value, folder) if isinstance(value, str) else _of_object(key, value)
+    words = "" if key in ("claim", "lemma") else key.replace("_", " ")
+    return attrs.evolve(entry, label=f"{words} {entry.label}".strip())
 
 
 def measure_entries(given: Any, folder: Path) -> tuple[Entry, ...]:
@@ -144,7 +127,7 @@ def measure_entries(given: Any, folder: Path) -> tuple[Entry, ...]:
     return tuple(found)
 
 
-def _with_options(role: EntryRole, item: object, folder: Path, claim: Entry | None) -> list[Entry]:
+def _with_options(role: Kind, item: object, folder: Path, claim: Entry | None) -> list[Entry]:
     """An item may be a table, as in {spec = "ewa", name = "mine", claim = "log(d)"}."""
     options = item if isinstance(item, Mapping) else {"spec": item}
     known = ["spec", "name", *(CLAIM_KEYS if role == "learner" else ())]
@@ -162,8 +145,7 @@ def _with_options(role: EntryRole, item: object, folder: Path, claim: Entry | No
     return [attrs.evolve(entry, claim=claim) for entry in found]
 
 
-def _expanded(role: EntryRole, given: object, folder: Path) -> list[Entry]:
-    assert role != "claim" and role != "measure"
+def _expanded(role: Kind, given: object, folder: Path) -> list[Entry]:
     if not isinstance(given, str | os.PathLike):
         require([role], given, repr(given)[:80])
         return [_of_object(role, given)]
@@ -174,7 +156,7 @@ def _expanded(role: EntryRole, given: object, folder: Path) -> list[Entry]:
     return [attrs.evolve(_of_spec(role, spec, folder), globbed=globbed) for spec in expand(text, role, folder)]
 
 
-def _of_spec(role: EntryRole, spec: str, folder: Path) -> Entry:
+def _of_spec(role: str, spec: str, folder: Path) -> Entry:
     paths = tuple(files(spec, folder))
     names = list(words(parse(spec)))
     targets = [installed(kind)[name] for name in names for kind in PACKAGES if name in installed(kind)]
@@ -182,7 +164,7 @@ def _of_spec(role: EntryRole, spec: str, folder: Path) -> Entry:
     return Entry(role, spec, spec, digest(spec, targets, files_digest(paths)), paths, is_plugin)
 
 
-def _of_object(role: EntryRole, thing: object) -> Entry:
+def _of_object(role: str, thing: object) -> Entry:
     name, paths = label(thing), []
     try:
         source = pickled(thing)

@@ -1,9 +1,9 @@
 """Where tasks run: in processes on this computer, or on a cluster."""
 
-import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import attrs
@@ -11,7 +11,8 @@ import attrs
 from ..errors import InputError
 from ..files import note_read
 from ..rules.parameters import whole
-from .cluster import Scheduler, cluster
+from .bundle import Bundle
+from .cluster import Cluster, Scheduler
 from .entries import Entry
 from .tasks import Reply, Task
 from .variables import VariableCheck
@@ -54,7 +55,7 @@ class Pool:
         return self.replies(lambda: next(waiting, None))
 
 
-@contextlib.contextmanager
+@contextmanager
 def open_pool(workers: int | None, scheduler: Scheduler, folder: Path, entries: Iterable[Entry]) -> Iterator[Pool]:
     """By default there is a worker for each core. `scheduler` is a Dask scheduler's address, or a client; the entries'
     files, whose paths are relative to `folder`, are sent to its cluster. Leaving the block ends every process."""
@@ -62,9 +63,9 @@ def open_pool(workers: int | None, scheduler: Scheduler, folder: Path, entries: 
         raise InputError("a cluster has its own workers: give a number of workers or a scheduler, not both")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     size, folder = cores if workers is None else whole(workers, "workers", 1, MAX_WORKERS), folder.resolve()
-    with ThreadPoolExecutor(size) as threads, contextlib.closing(Workers(folder)) as local:
+    with ThreadPoolExecutor(size) as threads, closing(Workers(folder)) as local, ExitStack() as stack:
         if scheduler is None:
             yield Pool(lambda task: threads.submit(local.run, task), lambda: size, Future.result, VariableCheck(local))
         else:
-            with cluster(scheduler, folder, entries) as remote:
-                yield Pool(remote.submit, remote.size, remote.result, VariableCheck(local))
+            remote = Cluster(scheduler, Bundle.of(folder, entries), stack)
+            yield Pool(remote.submit, remote.size, remote.result, VariableCheck(local))

@@ -5,6 +5,7 @@ It is a new interpreter, not one of multiprocessing's: those run the user's scri
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from .digests import Sources
 from .tasks import Failure, Reply, Task, decode, receive, send
 
 LOAD_SECONDS = 20.0  # the least that an import is allowed, however short the task's timeout
+_SENDING = re.compile(r'workers.tasks\.py", line \d+ in send$', re.MULTILINE)
 _PROGRAM = "import gc; gc.disable(); from arena.workers.child import main; gc.enable(); main()"
 
 
@@ -93,6 +95,10 @@ class Worker:
             self._code, self._sources = None, {}
             seconds = load_seconds if reported.get("loading") or not task else task.timeout
             failure = _why_it_ended(reported.get("loading"), reported["ended"], stack, seconds)
+            if (
+                values and failure.timeout and _SENDING.search("\n".join(stack))
+            ):  # we weren't listening, as after Ctrl-Z
+                failure = None
         if task is None or "loading" not in reported and "raised" not in reported:
             return None
         if "raised" in reported:

@@ -20,9 +20,9 @@ def test_prices_give_the_wealth_of_covers_integral(step):
     assert replayed.data.labels == tuple(DATES[1:])
 
 
-@pytest.mark.parametrize("start", [[100, 20], [1.09, 0.85], [0.004, 3000], [1, 45]])
+@pytest.mark.parametrize("start", [[100, 20], [1.09, 0.85], [1.04, 0.96], [0.004, 3000], [1, 45]])
 def test_prices_are_not_played_as_growth_factors(start):
-    factors = np.exp(np.random.default_rng(0).normal(0, 0.005, (50, 2)))
+    factors = np.exp(np.random.default_rng(0).normal(0, 0.002, (50, 2)))
     with pytest.raises(InputError, match="--prices"):
         arena.replay("portfolio", start * factors.cumprod(axis=0))
     assert arena.replay("portfolio", factors).game.rounds == 50

@@ -94,3 +94,13 @@ def test_what_a_windows_laptop_sends_is_played_on_linux(tmp_path, adversary):
 def test_an_empty_address_never_starts_a_cluster():
     with pytest.raises(arena.InputError, match="the scheduler is an address"):
         arena.tournament(BASE | {"adversaries": "random"}, scheduler="")
+
+
+def test_the_file_of_a_claims_family_arrives(tmp_path, adversary):
+    (family := tmp_path / "family.py").write_text(adversary("return 0.0"))
+    claim = read_scenario(BASE | {"claim": "T/2 + 1", "within": str(family)}).learners[0].claim
+    bundle = Bundle.of(tmp_path, [claim])
+    folder = bundle.unpack(tmp_path / "root")
+    family.unlink()
+    (moved,) = bundle.moved(Task(None, (claim,), (), 1.0), tmp_path / "root").entries
+    assert moved.build(folder).within.kind.__name__ == "Entry"

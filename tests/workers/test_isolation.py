@@ -8,11 +8,13 @@ import sys
 import time
 from pathlib import Path
 
+import attrs
 import numpy as np
 import pytest
 
 import arena
 from arena.workers import Task, entries
+from arena.workers.tasks import decode
 from arena.workers.variables import VariableCheck
 from arena.workers.worker import Workers
 
@@ -122,3 +124,15 @@ def test_a_tournament_stores_no_game_played_without_the_callers_variable(setting
     with pytest.raises(arena.InputError, match="settings.RATE differs here"):
         arena.tournament(scenario, out=tmp_path / "out", workers=1)
     assert len(arena.report(tmp_path / "out")) == 0
+
+
+def test_a_parent_that_stops_listening_fails_no_task(workers, monkeypatch):
+    def asleep_at_first(line):
+        message = decode(line)
+        if message == ("value", "first"):
+            time.sleep(1.5)  # longer than the task may take, while its next value fills the pipe
+        return message
+
+    monkeypatch.setattr("arena.workers.worker.decode", asleep_at_first)
+    reply = workers.run(attrs.evolve(task("random", lambda _: ["first", bytes(10**6)]), timeout=1))
+    assert (reply.values[0], reply.failure) == ("first", None)
