@@ -46,4 +46,4 @@ class AdaptiveBOA(Mixing):
         eta[:] = np.minimum(np.sqrt(log(max(total(self.seen), 2.0)) / self.squares), 1.0) / E
         self.sums += (r - eta * r * r + where(eta * r > 0.5, E, 0.0)) / 2
         self.scores[:] = -np.log(eta) - eta * self.sums
-        self.experts.reweigh(self.scores, 1.0, self.weights)
+        self.experts.softmin(self.scores, 1.0, self.weights)  # rebased on a sleeper, the scores would round otherwise
