@@ -2,10 +2,9 @@
 
 from .auditor import CLAIM, FALSE_ALARM, Auditor, Curve, Findings, nearest
 from .by_sides import nearness
-from .claims import Claim, claim_of
+from .checks import one_round
+from .claims import Claim, claim_of, penalty_factor
 from .expectation import MeanTest, Pooled, judge_expectation
 from .guarantees import bound_on, class_of, formula_of, is_on_the_regret, known_bound, origin_of, reads_the_play, unmet
-from .hindsight import Hindsight
-from .linear_terms import penalty_factor
-from .ranges import one_round
+from .ledger import Hindsight
 from .verdicts import Audit, Sample, Verdict, worst

@@ -21,8 +21,7 @@ from .by_totals import ExpertsCheck, TotalsCheck
 from .checks import LAST, Check
 from .claims import Claim, Kind, claim_of
 from .guarantees import reads_the_play, unmet, unmet_on
-from .hindsight import Hindsight
-from .ledger import Ledger, shift_for
+from .ledger import Hindsight, Ledger, shift_for
 from .measured import Measured
 from .verdicts import Audit, gate
 

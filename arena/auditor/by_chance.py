@@ -3,20 +3,23 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 import numpy as np
 
 from ..comparators import Ball, Box, Comparator, Simplex
-from ..forms import is_exactly
+from ..forms import is_exactly, is_own
 from ..kernels import Array
+from ..spaces import Points
+from .arithmetic import Enclosure, Span
 from .by_sides import SidesCheck
-from .checks import Check
-from .hindsight import Hindsight
+from .checks import Check, is_sure_of_its_spread
+from .claims import Claim
+from .formula import Formula
+from .ledger import Hindsight
 from .local_search import candidates
 from .members import Members
-from .ranges import is_sure_of_its_spread, range_of, range_of_the_regret
 from .terms import Source, game_values
 from .verdicts import HOLDS, VIOLATED, Audit, Sample
 
@@ -56,8 +59,8 @@ def _excesses(check: Check, whole: Hindsight) -> Sample:
     claim, found, stated = check.claim, check.found, check.guarantee
     bound = check.bound if math.isfinite(check.bound) else 0.0
     lesser, greater = claim.bound.sides
-    least, limit = range_of_the_regret(claim) if claim.is_on_the_regret else range_of(lesser, claim)
-    floor, ceiling = range_of(greater, claim)
+    least, limit = _range_of_the_regret(claim) if claim.is_on_the_regret else _range_of(lesser, claim)
+    floor, ceiling = _range_of(greater, claim)
     sample = Sample(
         [bound + found.regret[0] - found.bound],
         bound,
@@ -74,14 +77,14 @@ def _excesses(check: Check, whole: Hindsight) -> Sample:
     return _of_the_regret(sample, Members(claim, whole, check.certify)) if claim.is_external else sample
 
 
-def _at_fixed_places(sample: Sample, members: Members, pairs: list[tuple[Array, Array]]) -> Sample:
+def _at_fixed_places(sample: Sample, members: Members, pairs: Iterable[tuple[Array, Array]]) -> Sample:
     """Takes the two sides against each fixed member, and keeps some of their rounds."""
-    if not pairs:
+    rows = np.arange(members.rounds if members.claim.every_round else 1)
+    if not _has_all_rounds(members):
+        rows = np.unique(np.geomspace(1, members.rounds, MAX_ROUNDS).round().astype(int)) - 1
+    if not (kept := [(lesser[rows], greater[rows]) for lesser, greater in pairs]):
         return attrs.evolve(sample, regrets=[sample.least], bounds=[sample.bound] * 2, unmeasured=True)
-    rows = np.unique(np.geomspace(1, members.rounds, MAX_ROUNDS).round().astype(int)) - 1
-    if _has_all_rounds(members):
-        rows = np.arange(len(pairs[0][0]))
-    lesser, greater = (np.concatenate([side[rows] for side in sides]) for sides in zip(*pairs, strict=True))
+    lesser, greater = map(np.concatenate, zip(*kept, strict=True))
     return attrs.evolve(sample, regrets=lesser - greater + sample.bound, bounds=[*greater.tolist(), sample.bound])
 
 
@@ -93,19 +96,14 @@ def _has_all_rounds(members: Members) -> bool:
 
 def _of_the_sides(sample: Sample, sides: SidesCheck) -> Sample:
     fixed = _fixed_members(sides) if sides.formula.in_u else [None]
-    sample = _at_fixed_places(sample, sides, [sides.figures(each)[:2] for each in fixed])
+    sample = _at_fixed_places(sample, sides, (sides.figures(each)[:2] for each in fixed))
     is_whole = _has_all_rounds(sides) and not sides.has_intervals and (sides.listed or not sides.formula.in_u)
     return attrs.evolve(sample, most=None) if is_whole else sample
 
 
 def _of_the_regret(sample: Sample, members: Members) -> Sample:
-    claim, game, pairs = members.claim, members.game, list[tuple[Array, Array]]()
-    for member in _fixed_members(members):
-        if claim.varies_with_u or members.against.is_penalised or not pairs:
-            pairs.append(members.figures(member)[:2])
-        else:  # a bound that is the same for every member is worked out once
-            pairs.append((members.regrets(members.scored(member)), pairs[0][1]))
-    sample = _at_fixed_places(sample, members, pairs)
+    claim, game = members.claim, members.game
+    sample = _at_fixed_places(sample, members, _regrets_and_bounds(members))
     if not claim.has_no_best:
         best = members.ledger.best(members.against, game.rounds).member
         regret, bound = (float(side[-1]) for side in members.figures(best)[:2])
@@ -122,6 +120,25 @@ def _of_the_regret(sample: Sample, members: Members) -> Sample:
         step = (members.vectors.high - members.vectors.low) / (GRID - 1)
         return attrs.evolve(sample, most=None, gap=game.rounds * game.gradient_bound() * step / 2)
     return sample
+
+
+def _regrets_and_bounds(members: Members) -> Iterator[tuple[Array, Array]]:
+    fixed, whole = _fixed_members(members), members.ledger
+    if members.claim.varies_with_u or members.against.is_penalised or members.guarantee.linearised:
+        yield from (members.figures(member)[:2] for member in fixed)
+    elif first := next(fixed, None):
+        regrets, bounds, _ = members.figures(first)  # the bound is the same for every member
+        yield regrets, bounds
+        losses: Iterable[Array] = (member.losses for member in fixed)
+        if _is_on_an_interval(members) and whole.played < GRID:  # one call for the whole grid is far quicker
+            points, y = _grid(members)[1:].repeat(whole.played, axis=0), np.tile(whole.block.y, (GRID - 1, 1))
+            losses = members.game.losses(points, y).reshape(GRID - 1, -1)
+        rows = members.rows
+        yield from (((whole.loss - each.cumsum())[rows], bounds) for each in losses)
+
+
+def _grid(members: Members) -> Array:
+    return np.asarray(np.linspace(members.vectors.low, members.vectors.high, GRID)[:, None])
 
 
 def _least_loss(members: Members) -> float:
@@ -146,6 +163,37 @@ def _fixed_members(members: Members) -> Iterator[Comparator]:
     if members.listed:
         return iter(members.listed)
     if _is_on_an_interval(members):
-        return map(members.at, np.linspace(members.vectors.low, members.vectors.high, GRID)[:, None])
+        return map(members.at, _grid(members))
     # Another class's random member may be drawn differently for different contexts.
     return itertools.islice(candidates(members, np.random.default_rng(0)), PROBES if members.vectors else 0)
+
+
+def _range_of_the_regret(claim: Claim) -> tuple[float, float]:
+    """In any game. Bets on a mean are sound only if that is true."""
+    game = claim.game
+    if is_own(game.regret) or not game.keeps_in_range(claim.against):
+        return -math.inf, math.inf
+    spread = game.action_spread if is_sure_of_its_spread(game) else math.inf
+    if game.forecasting:  # one far out of range could cost any amount, but can gain only what the comparator loses
+        return -game.rounds * max(game.most_lost, spread), math.inf
+    actions, outcomes = game.action_space, game.outcome_space
+    if claim.against == actions.fixed_actions() and is_exactly(actions, Points) and is_exactly(outcomes, Points):
+        table = [game.losses(action, outcomes.domain.array) for action in actions.domain.array]
+        spread = float(np.nan_to_num(np.ptp(table, axis=0).max(), nan=math.inf, posinf=math.inf))
+    return -game.rounds * spread, game.rounds * spread
+
+
+def _range_of(formula: Formula, claim: Claim) -> tuple[float, float]:
+    game, values = claim.game, {}
+    for term in formula.terms:
+        low, high = term.range(game, claim.guarantee.parameters)
+        # A term's limits are for predictions in the range, and a forecast may be any number.
+        by_forecasts = game.forecasting and term.reads > Source.MOVES and term.value
+        by_members = (term.in_u or term.name == "best") and not game.keeps_in_range(claim.against)
+        if term.reads < Source.CODE and (by_forecasts or by_members):
+            low, high = -math.inf if term.is_signed and not game.loss.never_negative else 0.0, math.inf
+        ends = np.array([low, high], float)
+        values[term.key] = ends[0] if low == high else Enclosure(Span(*ends))
+    found = formula.enclose(values).value
+    low, high = np.nan_to_num([found.low, -found.high], nan=-math.inf, neginf=-math.inf, posinf=math.inf)
+    return float(low), -float(high)

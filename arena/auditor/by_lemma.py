@@ -20,10 +20,8 @@ from ..rules.state import changed, state_of
 from .arithmetic import EPSILON
 from .checks import Check
 from .claims import Claim
-from .hindsight import Hindsight
-from .lemma_draws import Draws
-from .lemma_rounding import Nudge
-from .lemma_steps import NotRepeated, Transition, changes, steps
+from .ledger import Hindsight
+from .lemma_inputs import Draws, NotRepeated, Nudge, Transition, changes, steps
 from .verdicts import NEGLIGIBLE, Audit, Verdict, ratio_of_sides
 
 OWN_STATE = "a lemma reads the learner's own state, so it is not an audit of the moves alone"

@@ -16,8 +16,7 @@ from ..rules.convexity import why_not_convex_at
 from .arithmetic import EPSILON, ONE, Enclosure, Span
 from .checks import UNDECIDED, Check, Finding
 from .formula import Values
-from .hindsight import Hindsight
-from .ledger import Ledger, at, size_of
+from .ledger import Hindsight, Ledger, at, size_of
 from .terms import values_of
 from .verdicts import HOLDS, Audit
 

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from ..comparators import Best
-from ..kernels import Array, Numbers
-from .arithmetic import ONE, Enclosure, Span
+from ..comparators.linear import is_linear
+from ..kernels import Array, Mask, Numbers
+from ..rules.convexity import why_not_convex_at
+from .arithmetic import FLOATS, ONE, Enclosure, Span
 from .checks import ALL, Check, Finding
-from .hindsight import Hindsight
-from .ledger import at, size_of
+from .ledger import Hindsight, at, size_of
 from .terms import values_of
 from .verdicts import INCONCLUSIVE, VIOLATED
 
@@ -90,12 +91,27 @@ class OracleCheck(Check):
                 return
             self._judge(t := nearest)
 
+    def _hold_along_the_tangents(self) -> Mask:
+        """Under a convex loss, a vector loses at least what it would along the learner's tangents."""
+        ledger, game, against = self.ledger, self.game, self.against
+        if not (is_linear(against) and against.is_bounded and game.convex_loss):
+            return np.zeros(ledger.played, bool)
+        low, high = ledger.least(against, True, ALL), ledger.best(against, ledger.played).member.losses.cumsum()
+        ends = [self._values(ALL, each) for each in (np.fmax(low, 0.0) if game.loss.never_negative else low, high)]
+        between = self.formula.enclose(ends[0] | {"best": Enclosure(Span(ends[0]["best"], ends[1]["best"]))})
+        bounds = FLOATS["min"](between.value.low, *map(self.formula, ends))  # only the ends show where it is undefined
+        slack = ledger.rounding(against, tangents=True)(ALL, size_of(low) + size_of(bounds))
+        is_convex = not why_not_convex_at(game.parts, ledger.moves.predictions, ledger.moves.y)
+        return np.asarray((ledger.loss - low < bounds - slack) & is_convex)
+
     def _judge_earlier_rounds(self) -> None:
         own = self.ledger.loss
         # If losses are never negative, the least loss so far bounds every later one from below.
         needed = np.full(len(own), math.inf)
         if self.game.loss.never_negative and not self.reads_best:
             needed = own - self.formula(self.values) + self.slack(ALL, own)
+        if self.certify and len(own) > self.SPOT_CHECKS:  # a short game can afford to have its worst round named
+            needed[self._hold_along_the_tangents()] = -math.inf
         t, least, calls, rows = 0, 0.0, 0, 0
         while self.found.grade < VIOLATED and (undecided := np.flatnonzero(~(needed[t:-1] <= least)) + t + 1).size:
             t = int(undecided[0])

@@ -13,14 +13,13 @@ from ..comparators import Comparator
 from ..kernels import Array, Numbers
 from ..rules.precision import SINGLE
 from .arithmetic import EPSILON, TINY, Enclosure, Span
-from .checks import ALL, Finding, closest
+from .checks import ALL, Finding, closest, one_round
 from .claims import Claim
 from .formula import Formula, Inequality, Values
 from .ledger import size_of
 from .local_search import try_members
 from .measured import Measured
 from .members import Members
-from .ranges import one_round
 from .terms import Source, Term
 from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, Audit, ratio_of_sides
 

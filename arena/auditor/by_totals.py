@@ -9,11 +9,11 @@ import numpy as np
 from ..comparators import Comparator, Penalty
 from ..kernels import Array, Indices, Numbers
 from ..rules import Transcript
-from .checks import ALL, LAST, Check, Finding, closest
+from .checks import ALL, LAST, Check, Finding
+from .claims import penalty_factor
 from .formula import Values
 from .guarantees import along_tangents, origin_of
 from .ledger import at, size_of
-from .linear_terms import penalty_factor
 from .terms import Distance, Origin, Reading, values_of
 
 
@@ -80,18 +80,9 @@ class TotalsCheck(Check):
         if self.is_worse(found):
             self.note(self._with_its_member(found))
 
-    def weigh(self, rows: Any, lost: Array, regrets: Array, bounds: Numbers, values: Values) -> Finding:
-        t, excess = self.ledger.t[rows], regrets - bounds
-        self.note_figures(t, regrets, bounds)
-        found = closest(t, regrets, bounds, excess)
-        # Rounding grows with time, so the block's last slack shows whether any round needs a closer look.
-        if not found.excess < -self.slack(-1, np.abs(lost).max() + abs(found.bound)):
-            slack, jitter = self.slack(rows, size_of(lost) + size_of(bounds)), self.ledger.jitter(self.against, rows)
-            # With a penalty, most of the bound may be there.
-            size = np.abs(bounds) + np.abs(lost - at(self.offset, rows)) if self.penalty else bounds
-            found = closest(t, regrets, bounds, excess, self.grade(excess, excess, slack, size, t, jitter))
-        found.values = values
-        return found
+    def size_of_bound(self, rows: Any, lost: Array, bounds: Numbers) -> Numbers:
+        """With a penalty, most of it may be there."""
+        return np.abs(bounds) + np.abs(lost - at(self.offset, rows)) if self.penalty else bounds
 
     def _with_its_member(self, found: Finding) -> Finding:
         against, penalty, row = self.against, self.penalty, found.round - int(self.ledger.t[0])

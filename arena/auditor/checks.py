@@ -4,23 +4,26 @@ import functools
 import math
 import operator
 from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
 
-from ..comparators import Comparator
+from ..comparators import Comparator, ComparatorClass
 from ..errors import InputError
+from ..forms import is_own
 from ..kernels import Array, Indices, Numbers
-from ..rules import Transcript
-from ..rules.convexity import why_not_convex
+from ..rules import Game, Transcript
+from ..rules.convexity import keeps_to, why_not_convex
+from ..rules.game import remembered
 from .claims import Claim
 from .formula import Values
-from .ledger import Ledger
-from .ranges import is_sure_of_its_spread, one_round, spreads_in
+from .ledger import Ledger, Slack, size_of
 from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, WORST_LAST, Audit, grade
 
 LAST = slice(-1, None)
 ALL = slice(None)
+LARGEST = np.finfo(float).max  # the rank of an excess that is not a number
 
 ROUNDING = "rounding could explain the difference between the regret and the bound"
 ONE_RUN = "this run breaks the bound, which leaves open a bound on the expectation: claim that with --in-expectation"
@@ -52,6 +55,26 @@ def _first_rounds(member: Comparator, moves: Transcript) -> Comparator:
     return attrs.evolve(member, predictions=member.predictions[: len(moves)], losses=member.losses[: len(moves)])
 
 
+@remembered
+def one_round(game: Game) -> float:
+    """About the most that a round can add to the regret."""
+    return game.action_spread if math.isfinite(game.action_spread) else 2 * game.B
+
+
+@remembered
+def _spreads(game: Game, against: ComparatorClass, linearised: bool) -> tuple[float, float]:
+    """That of the actions' losses, and the most that a round can add to the regret of a learner that stays in range."""
+    most = game.spread_against(against)
+    if game.forecasting and linearised:  # a tangent falls further than the loss does
+        most = max(map(abs, game.slope_range)) * 2 * game.B if game.keeps_in_range(against) else math.inf
+    return game.action_spread, most
+
+
+@remembered
+def is_sure_of_its_spread(game: Game) -> bool:
+    return not is_own(game.regret) and keeps_to(game.parts, game.action_spread)
+
+
 class Check:
     """Holds a game to a claim. `look` takes the ledger's block, which is the whole game unless the claim is streamed.
 
@@ -62,7 +85,7 @@ class Check:
     def __init__(self, claim: Claim, ledger: Ledger, certify: bool) -> None:
         self.claim, self.ledger, self.certify = claim, ledger, certify
         self.game, self.guarantee, self.against, self.formula = claim.game, claim.guarantee, claim.against, claim.bound
-        self.spread, self.most_a_round = spreads_in(claim.game, claim.against, claim.guarantee.linearised)
+        self.spread, self.most_a_round = _spreads(claim.game, claim.against, claim.guarantee.linearised)
         # Trivial games nearly meet a bound that depends on the data, so its closeness allows for one more round.
         self.padding = one_round(claim.game) if claim.known is None else 0.0
         self.finding: Finding | None = None
@@ -74,6 +97,10 @@ class Check:
         self.drawn = False  # whether the learner's losses are those of the experts drawn, in a ledger that has both
         self.curve_rounds: Indices | None = None  # at which it is to `plot`
         self.curve: list[Array] = []  # pieces, each with rows for the round, the regret and the bound
+
+    @functools.cached_property
+    def slack(self) -> Slack:
+        return self.ledger.rounding(self.against, self.claim.tangents)
 
     def look(self) -> None:
         raise NotImplementedError
@@ -106,6 +133,22 @@ class Check:
             slack, jitter = slack + jitter, 0.0
         self.allowance = max(self.allowance, float(np.fmax.reduce(slack + jitter, axis=None)))
         return grade(least, most, slack, np.where(bounds == 0, t * self.spread, bounds), jitter)
+
+    def weigh(self, rows: Any, lost: Array, regrets: Array, bounds: Numbers, values: Values | None) -> Finding:
+        """Notes the figures at some rows, and picks the worst. `lost` is the size of the comparators' sums there."""
+        t, excess = self.ledger.t[rows], regrets - bounds
+        self.note_figures(t, regrets, bounds)
+        found = closest(t, regrets, bounds, excess)
+        # Rounding grows with time, so the block's last slack shows whether any round needs a closer look.
+        if not found.excess < -self.slack(-1, np.abs(lost).max() + abs(found.bound)):
+            slack, jitter = self.slack(rows, size_of(lost) + size_of(bounds)), self.ledger.jitter(self.against, rows)
+            grades = self.grade(excess, excess, slack, self.size_of_bound(rows, lost, bounds), t, jitter)
+            found = closest(t, regrets, bounds, excess, grades)
+        found.values = values
+        return found
+
+    def size_of_bound(self, rows: Any, lost: Array, bounds: Numbers) -> Numbers:
+        return bounds
 
     def is_worse(self, finding: Finding) -> bool:
         return self.finding is None or (finding.grade, finding.excess) > (self.finding.grade, self.finding.excess)
@@ -203,7 +246,7 @@ def closest(t: Array, regrets: Array, bounds: Numbers, ranks: Array, grades: Ind
     worst = HOLDS
     if grades is not None:
         worst = int(grades.max())
-        ranks = np.where(grades == worst, np.nan_to_num(ranks, nan=np.finfo(float).max), -np.inf)
+        ranks = np.where(grades == worst, np.fmax(np.fmin(ranks, LARGEST), -LARGEST), -np.inf)
     flat = int(ranks.argmax())
     place = divmod(flat, ranks.shape[1]) if ranks.ndim > 1 else (flat,)
     regret, bound = float(regrets[place]), float(entry(bounds, place))

@@ -2,6 +2,7 @@
 
 import enum
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,13 @@ from ..comparators.linear import is_linear
 from ..errors import InputError
 from ..forms import is_exactly
 from ..rules import Game, Guarantee, Lemma
-from ..rules.lemma import CONSTANT
+from ..rules.game import remembered
+from ..rules.guarantee import CONSTANT
 from .formula import Formula, Inequality
 from .guarantees import along_tangents, ambiguous_names, at_the_end, class_of, formula_of, game_class
-from .hindsight import Hindsight
-from .linear_terms import penalty_factor
+from .ledger import Hindsight
 from .measured import Measured
-from .terms import Source
+from .terms import Distance, Source, game_values
 
 
 class Kind(enum.Enum):
@@ -190,3 +191,49 @@ _REFUSALS = {
     Kind.SIDES: _why_not_sides,
     Kind.STEP: _why_not_lemma,
 }
+
+
+def penalty_factor(claim: Claim) -> float:
+    """If the term in u is a penalty, such as c·kl(u) or c·norm(u)², the constant c. Otherwise 0."""
+    (term, *others), has_start = claim.bound.in_u, "start" in claim.guarantee.parameters
+    if others or not isinstance(term, Distance):
+        return 0.0
+    found = _power_of_u(claim.game, claim.bound)
+    if found is None or not 1e-300 < found.factor < 1e300:
+        return 0.0
+    return found.factor if term.is_penalty(found.power, claim.against, claim.game, has_start) else 0.0
+
+
+class _Power(NamedTuple):
+    factor: float
+    power: float
+    alone: bool  # whether nothing is added to it
+
+
+@remembered
+def _power_of_u(game: Game, node: Formula) -> _Power | None:
+    """Reads a formula as a constant times a power of its one term in u, plus anything without u."""
+
+    def fixed(operand: Formula) -> float:
+        is_fixed = operand.known_before_play and "t" not in operand.variables
+        return float(operand(game_values(game))) if is_fixed else math.nan
+
+    if node.operation == "variable":
+        return _Power(1.0, 1.0, True)
+    found = [_power_of_u(game, each) if each.in_u else fixed(each) for each in node.operands]
+    match node.operation, *found:
+        case (
+            ("add", _Power() as term, float()) | ("add", float(), _Power() as term) | ("sub", _Power() as term, float())
+        ):
+            return term._replace(alone=False)
+        case "add", _Power() as first, _Power() as second if first.power == second.power:
+            return _Power(first.factor + second.factor, first.power, first.alone and second.alone)
+        case ("mul", _Power() as term, float(number)) | ("mul", float(number), _Power() as term):
+            return term._replace(factor=term.factor * number)
+        case "mul", _Power(alone=True) as first, _Power(alone=True) as second:
+            return _Power(first.factor * second.factor, first.power + second.power, True)
+        case "truediv", _Power() as term, float(number) if number:
+            return term._replace(factor=term.factor / number)
+        case "pow", _Power(alone=True) as term, 2.0:
+            return _Power(term.factor * term.factor, 2 * term.power, True)
+    return None

@@ -16,7 +16,7 @@ from ..kernels import Array
 from ..losses import PointLoss
 from ..rules import Transcript
 from ..rules.convexity import OVERSHOOT, TOLERANCE, Pairs, convexity_faults, first, pairs_from, range_faults
-from .hindsight import Hindsight
+from .ledger import Hindsight
 from .verdicts import Audit
 
 MIN_ROWS, MAX_ROWS = 100, 2000  # tries of other actions than the learner's and the comparator's, for each kind

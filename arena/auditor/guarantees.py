@@ -17,8 +17,7 @@ from ..rules import Game, Guarantee, Lemma, Transcript
 from ..rules.game import remembered
 from ..rules.guarantee import FIRST_POINT
 from .formula import CONSTANTS, NAMES, Formula, Inequality, applied, constant, formula, variable
-from .hindsight import Hindsight
-from .ledger import at
+from .ledger import Hindsight, at
 from .measured import Measured
 from .terms import Distance, Function, Origin, Penalised, Reading, Source, game_values, values_of
 from .terms.base import Lazy

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from ..comparators import Comparator, ComparatorClass, Family, Finite, LinearClass, Penalty, Product, Simplex
+from ..comparators import Best, Comparator, ComparatorClass, Family, Finite, LinearClass, Penalty, Product, Simplex
+from ..errors import InputError, PlayerError
 from ..forms import is_exactly
 from ..kernels import Array, Indices, Numbers, row_norms
 from ..kernels.jit import is_compiled
@@ -61,8 +62,8 @@ class Sums:
         if not is_wide(before):
             with np.errstate(all="ignore"):
                 totals = self.running(key, terms * terms)
-            vanishes = totals[0].min() < 1e-280 and ((totals < 1e-280) & (terms != 0)).any()
-            if not (vanishes or (totals[-1].max() == math.inf and np.isfinite(terms).all())):
+            vanishes = totals[:1].min() < 1e-280 and ((totals < 1e-280) & (terms != 0)).any()
+            if not (vanishes or (totals[-1:].max() == math.inf and np.isfinite(terms).all())):
                 return totals
         widened: Array = (wide()["number"](terms.astype(object)) ** 2).cumsum(axis=0) + before
         self.carried[key] = widened[-1]
@@ -240,6 +241,8 @@ class Ledger(Sums):
 def size_of(values: Any) -> Any:
     """For the allowance for rounding, which an infinite loss or bound has no part in."""
     sizes = np.abs(values)
+    if not sizes.ndim:
+        return sizes if sizes < math.inf else 0.0
     return sizes if sizes.max() < math.inf else np.where(sizes < math.inf, sizes, 0.0)
 
 
@@ -261,3 +264,37 @@ def _reach(against: ComparatorClass, d: int) -> float:
     """About the largest ℓ1 norm in the class, or 0 if there is none."""
     reach = against.spread(d, -1.0, 1.0) / 2 if hasattr(against, "spread") else 1.0
     return reach if reach < math.inf else 0.0
+
+
+class Hindsight(Ledger):
+    """A whole game as one block, which can also ask the oracles. Their answers have the shift, and `moves` don't."""
+
+    def __init__(self, moves: Transcript, shift: float = 0.0, drawn: bool = False) -> None:
+        super().__init__(moves.game, shift, drawn)
+        self.advance(moves)
+        self.moves, self.x = self.unshifted.block, moves.filled_x
+        self._answers: dict[tuple[object, int], Best] = {}
+
+    def protect(self) -> None:
+        """Makes the moves read-only, before a user's code sees them."""
+        self.moves.protected()
+        self.block.protected()
+
+    def floor(self, best: Best) -> float:
+        """A lower bound on the least loss, which is -inf if the oracle has none."""
+        floor = 0.0 if self.game.loss.never_negative else -math.inf
+        return min(best.lower if best.lower > floor else floor, best.upper)
+
+    def best(self, against: ComparatorClass, t: int, threshold: float | None = None) -> Best:
+        """The best member on the first t rounds. The oracle is asked again only with a threshold, to try harder."""
+        key = (against if against.__hash__ else id(against), t)  # type: ignore[truthy-function]
+        if key not in self._answers or threshold is not None:
+            try:
+                best = against.best(self.game, self.x[:t], self.block.y[:t], threshold)
+            except InputError:
+                raise
+            except BaseException as error:
+                raise PlayerError.of(f"the class {type(against).__name__}", "to find its best member", error) from None
+            old = self._answers.get(key, best)
+            self._answers[key] = Best(min(best, old, key=lambda each: each.upper).member, max(best.lower, old.lower))
+        return self._answers[key]

@@ -12,12 +12,11 @@ from ..comparators.classes.finite import has_totals
 from ..forms import is_exactly, is_own
 from ..kernels import Array, Numbers
 from .arithmetic import Enclosure, Span
-from .checks import ALL, LAST, Check, closest
+from .checks import ALL, LAST, Check
 from .claims import Claim
 from .formula import Values
 from .guarantees import along_tangents, origin_of
-from .hindsight import Hindsight
-from .ledger import Slack, at, size_of
+from .ledger import Hindsight, at, size_of
 from .terms import Origin, Reading, values_of
 from .verdicts import HOLDS
 
@@ -35,10 +34,6 @@ class Members(Check):
         vectors = self.against.vector_class if is_exactly(self.against, Ridge) else self.against
         self.vectors: Any = vectors if isinstance(vectors, LinearClass) else None
         self.values = values_of(self.formula.terms, ledger, self.family)
-
-    @functools.cached_property
-    def slack(self) -> Slack:
-        return self.ledger.rounding(self.against, self.tangents)
 
     @functools.cached_property
     def origin(self) -> Origin:
@@ -120,14 +115,9 @@ class Members(Check):
     def judge(self, member: Comparator) -> None:
         """Notes this member's worst round."""
         regrets, bounds, values = self.figures(member)
-        rows, excess = self.rows, regrets - bounds
-        sizes = (size_of(self.scored(member).losses) + size_of(self._products(member))).cumsum()[rows]
-        t, slack = self.ledger.t[rows], self.slack(rows, sizes + size_of(bounds))
-        grades = self.grade(excess, excess, slack, bounds, t, self.ledger.jitter(self.against, rows))
-        if self.is_worse(found := closest(t, regrets, bounds, excess, grades)):
-            found.values = None if "best" in values else values
+        sizes = (size_of(self.scored(member).losses) + size_of(self._products(member))).cumsum()[self.rows]
+        if self.is_worse(found := self.weigh(self.rows, sizes, regrets, bounds, None if "best" in values else values)):
             self.note(found.against(self.shown(member)))
-        self.note_figures(t, regrets, bounds)
         self.note_last(regrets[-1], bounds[-1])
 
     def _products(self, member: Comparator) -> Numbers:

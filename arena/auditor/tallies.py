@@ -47,7 +47,8 @@ def _add_rows(rows: Array, before: Array, totals: Array, least: Array, most: Arr
 
 @kernel
 def row_minima(rows: Array) -> Array:
-    return np.asarray(np.fmin.reduce(rows, axis=1, initial=np.inf))
+    # NumPy is very slow along short rows, unless the columns lie together.
+    return np.asarray(np.fmin.reduce(np.asfortranarray(rows) if rows.shape[1] < 16 else rows, axis=1, initial=np.inf))
 
 
 @loops_for(row_minima)

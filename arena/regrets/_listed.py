@@ -1,16 +1,13 @@
 """Classes whose members can be listed: the experts, or a game's finitely many actions."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..comparators import Finite
 from ..comparators.classes.polytope import Vertices
 from ..kernels import Array, Indices
-
-if TYPE_CHECKING:
-    from ..rules import Transcript
+from .base import Transcript
 
 LISTED = (Finite, Vertices)
 
@@ -18,7 +15,7 @@ LISTED = (Finite, Vertices)
 class Listed:
     """`regrets` has a row for each round, and a column for each member."""
 
-    def __init__(self, against: Finite | Vertices, moves: "Transcript") -> None:
+    def __init__(self, against: Finite | Vertices, moves: Transcript) -> None:
         self.against, self.moves = against, moves
         self.regrets = moves.losses[:, None] - against.losses(moves.game, moves.filled_x, moves.y)
 

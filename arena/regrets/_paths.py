@@ -6,7 +6,8 @@ program's duals give a line in P that lies above the regret, and the lines clear
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,20 +15,28 @@ from ..comparators import Simplex
 from ..comparators.rounding import EPS
 from ..forms import is_exactly
 from ..kernels import Array, Indices, kernel
-from ._switches import path_name
-from .base import Limit, Witness, Worst
-
-if TYPE_CHECKING:
-    from ..rules import Transcript
+from .base import Limit, Transcript, Witness, Worst
 
 STOPS = 16  # the points that the dynamic program moves among
 MOST_SOLVES = 40
 EXACT_WORK, MOST_WORK = 20_000, 10**6  # variables, over all solves; past the first, only the verdict is worked on
 MOST_CELLS = 100_000
+NAMED = 6  # legs of a path
+
+
+def path_name(points: Array | Indices, name: Callable[[Any], str], length: float) -> str:
+    starts = np.flatnonzero(
+        np.append(True, (points[1:] != points[:-1]).reshape(len(points) - 1, points[0].size).any(1))
+    )
+    if len(starts) == 1:
+        return f"the path that stays at {name(points[0])}"
+    legs = "; ".join(f"{name(points[t])} from round {t + 1}" for t in starts[:NAMED])
+    more = f"; and {len(starts) - NAMED:,} more" if len(starts) > NAMED else ""
+    return f"the path of length {length:.6g}: {legs}{more}"
 
 
 class Paths:
-    def __init__(self, moves: "Transcript", limit: Limit) -> None:
+    def __init__(self, moves: Transcript, limit: Limit) -> None:
         self.moves, self.limit, self.game = moves, limit, moves.game
         self.domain, self.x = limit.against, moves.filled_x
         self.size = self.domain.size(self.game)

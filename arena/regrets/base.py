@@ -11,6 +11,8 @@ from ..kernels import Array, Indices, Numbers
 
 if TYPE_CHECKING:  # a game has its regret, so this part can't import them
     from ..rules import Game, Transcript
+else:
+    Game = Transcript = Any
 
 Rounds = Indices | int
 Range = tuple[Any, Any]  # the lowest and the highest values, as numbers or arrays
@@ -36,7 +38,7 @@ class Witness:
         return len(self.regrets)
 
     @staticmethod
-    def playing(name: str, predictions: Array, moves: "Transcript", first: int = 1, path: float = 0.0) -> "Witness":
+    def playing(name: str, predictions: Array, moves: Transcript, first: int = 1, path: float = 0.0) -> "Witness":
         """The comparator that makes these predictions, from round `first` on."""
         last = first - 1 + len(predictions)
         regrets = moves.losses[first - 1 : last] - moves.game.losses(predictions, moves.y[first - 1 : last])
@@ -88,22 +90,22 @@ class Regret(Part):
 
     closed_forms = ("worst", "witness", "terms", "is_external")
 
-    def check(self, game: "Game") -> None:
+    def check(self, game: Game) -> None:
         """Raises `InputError` if this notion makes no sense in the game."""
 
-    def comparators(self, game: "Game") -> ComparatorClass:
+    def comparators(self, game: Game) -> ComparatorClass:
         """The class that its comparators are made from, unless the game or the guarantee names one."""
         return game.comparators
 
-    def regrets(self, moves: "Transcript") -> Array:
+    def regrets(self, moves: Transcript) -> Array:
         """The regret after each round. If `witness` returns a `Witness`, an upper bound will do."""
         raise NotImplementedError(f"{type(self).__name__} has no regrets(transcript)")
 
-    def witness(self, moves: "Transcript") -> str | Witness:
+    def witness(self, moves: Transcript) -> str | Witness:
         """Names the comparator that the regret after the last of these rounds is against."""
         return "the best comparator"
 
-    def worst(self, moves: "Transcript", limit: Limit) -> Worst:
+    def worst(self, moves: Transcript, limit: Limit) -> Worst:
         if limit.against != self.comparators(moves.game):  # a guarantee has named its own
             moves = attrs.evolve(moves, game=attrs.evolve(moves.game, against=limit.against))
         regrets = np.asarray(self.regrets(moves), float)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -14,10 +14,7 @@ from ..errors import InputError
 from ..forms import is_exactly
 from ..kernels import Array, Indices
 from ._listed import LISTED, Listed
-from .base import Limit, Regret, Witness, Worst
-
-if TYPE_CHECKING:
-    from ..rules import Transcript
+from .base import Limit, Regret, Transcript, Witness, Worst
 
 BRANCHES = 4
 AT_ONCE = 2**14  # numbers, times BRANCHES²
@@ -34,7 +31,7 @@ class IntervalRegret(Regret):
     def __str__(self) -> str:
         return "interval"
 
-    def worst(self, moves: "Transcript", limit: Limit) -> Worst:
+    def worst(self, moves: Transcript, limit: Limit) -> Worst:
         game, against, rounds = moves.game, limit.against, len(moves)
         if isinstance(against, Free) and game.linear:
             raise InputError("interval regret needs a bounded class of comparators, such as against=ball")
@@ -59,7 +56,7 @@ class IntervalRegret(Regret):
         return Worst(sorted((witness for witness, _ in asked), key=lambda each: -each.regret), ceiling, size)
 
 
-def _ask(moves: "Transcript", limit: Limit, start: int, stop: int) -> tuple[Witness, float]:
+def _ask(moves: Transcript, limit: Limit, start: int, stop: int) -> tuple[Witness, float]:
     """The oracle's best member on the rounds start:stop, and an upper bound on the regret there."""
     part = moves[start:stop]
     best = limit.against.best(moves.game, part.filled_x, part.y)
@@ -71,7 +68,7 @@ def _ask(moves: "Transcript", limit: Limit, start: int, stop: int) -> tuple[Witn
 class _Blocks:
     """An interval is a pair of places start < stop in the running totals. A box is a block of each."""
 
-    def __init__(self, moves: "Transcript", limit: Limit, vectors: bool) -> None:
+    def __init__(self, moves: Transcript, limit: Limit, vectors: bool) -> None:
         self.limit, self.rounds = limit, len(moves)
         game = moves.game
         self.members = limit.against

@@ -1,5 +1,5 @@
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
@@ -9,10 +9,7 @@ from ..errors import InputError
 from ..forms import is_exactly
 from ..kernels import Array
 from ._listed import LISTED, Listed
-from .base import Regret, Witness
-
-if TYPE_CHECKING:
-    from ..rules import Game, Transcript
+from .base import Game, Regret, Transcript, Witness
 
 
 @attrs.frozen
@@ -28,21 +25,21 @@ class Quantile(Regret):
     def __str__(self) -> str:
         return f"quantile({self.epsilon:g})"
 
-    def check(self, game: "Game") -> None:
+    def check(self, game: Game) -> None:
         if not is_exactly(game.comparators, *LISTED, Simplex):
             raise InputError("quantile regret ranks experts, so the comparators must be finite or a simplex")
 
-    def comparators(self, game: "Game") -> Any:
+    def comparators(self, game: Game) -> Any:
         return Finite(game.comparators.family) if isinstance(game.comparators, Simplex) else game.comparators
 
     def rank(self, experts: int) -> int:
         return max(math.ceil(round(self.epsilon * experts, 9)), 1)  # in floats, 0.07 · 100 > 7
 
-    def regrets(self, moves: "Transcript") -> Array:
+    def regrets(self, moves: Transcript) -> Array:
         totals = Listed(self.comparators(moves.game), moves).regrets.cumsum(axis=0)
         return np.sort(totals, axis=1)[:, -self.rank(totals.shape[1])]
 
-    def witness(self, moves: "Transcript") -> Witness:
+    def witness(self, moves: Transcript) -> Witness:
         experts = Listed(self.comparators(moves.game), moves)
         rank = self.rank(experts.regrets.shape[1])
         k = int(np.argsort(-experts.regrets.sum(axis=0), kind="stable")[rank - 1])

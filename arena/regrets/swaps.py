@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -14,10 +14,7 @@ from ..comparators.rounding import EPS
 from ..errors import CannotPlay, InputError
 from ..forms import is_exactly
 from ..kernels import Array
-from .base import Regret, Witness
-
-if TYPE_CHECKING:
-    from ..rules import Game, Transcript
+from .base import Game, Regret, Transcript, Witness
 
 MAX_EXPERTS = 3000  # the work is T d²
 FEW = 4  # with up to this many experts, each of the d^d swaps can be tried
@@ -27,7 +24,7 @@ NAMED = 12  # moves of a swap
 class AgainstSwaps(Regret):
     needs_weights: ClassVar[bool] = True
 
-    def check(self, game: "Game") -> None:
+    def check(self, game: Game) -> None:
         if not (game.advice or (not game.has_features and is_exactly(game.domain, Simplex))):
             raise InputError("this regret moves weight between experts, so it needs experts or actions on a simplex")
         if game.dimension > MAX_EXPERTS:
@@ -40,13 +37,13 @@ class AgainstSwaps(Regret):
 class Internal(AgainstSwaps):
     """Against the learner's own play, with all its weight on one expert moved to another."""
 
-    def regrets(self, moves: "Transcript") -> Array:
+    def regrets(self, moves: Transcript) -> Array:
         swaps = Swaps(moves)
         if moves.game.linear:
             return np.asarray(functools.reduce(np.maximum, swaps.gains()).max(axis=1))
         return swaps.largest(_single_moves(swaps))
 
-    def witness(self, moves: "Transcript") -> Witness:
+    def witness(self, moves: Transcript) -> Witness:
         swaps = Swaps(moves)
         if moves.game.linear:
             return swaps.best([swaps.moving(*divmod(int(swaps.final_gains().argmax()), swaps.size))])
@@ -64,7 +61,7 @@ class Swap(AgainstSwaps):
     Under a linear loss each expert's move is chosen on its own. Under a convex one, that gives an upper bound.
     """
 
-    def regrets(self, moves: "Transcript") -> Array:
+    def regrets(self, moves: Transcript) -> Array:
         swaps = Swaps(moves)
         if _tries_all(moves):
             return swaps.largest(itertools.product(range(swaps.size), repeat=swaps.size))
@@ -72,7 +69,7 @@ class Swap(AgainstSwaps):
             return np.full(len(moves), math.inf)
         return np.asarray(sum(gains.max(axis=1) for gains in swaps.gains()))
 
-    def witness(self, moves: "Transcript") -> Witness:
+    def witness(self, moves: Transcript) -> Witness:
         swaps = Swaps(moves)
         experts = range(swaps.size)
         if _tries_all(moves):
@@ -93,14 +90,14 @@ class Swap(AgainstSwaps):
         return swaps.best([swap])
 
 
-def _tries_all(moves: "Transcript") -> bool:
+def _tries_all(moves: Transcript) -> bool:
     return not moves.game.linear and moves.game.dimension <= FEW
 
 
 class Swaps:
     """The swaps of one game's weights."""
 
-    def __init__(self, moves: "Transcript") -> None:
+    def __init__(self, moves: Transcript) -> None:
         self.moves, self.size = moves, moves.game.dimension
         self.weights = _weights_of_forecasts(moves) if moves.game.advice else moves.predictions
         self.unchanged = list(range(self.size))
@@ -154,7 +151,7 @@ class Swaps:
         return [j if k == i else int(to) for k, to in enumerate(self.unchanged if swap is None else swap)]
 
 
-def _weights_of_forecasts(moves: "Transcript") -> Array:
+def _weights_of_forecasts(moves: Transcript) -> Array:
     """The learner's own account, which counts only if it explains the predictions."""
     game, weights, x = moves.game, moves.weights, moves.filled_x
     if weights.shape == x.shape:

@@ -47,21 +47,6 @@ class Feedback:
         return None if self.y is None else np.array(self.game.point_loss.gradient(self.prediction, self.y), float)
 
 
-class Round(Protocol):
-    """A round that has been played."""
-
-    @property
-    def x(self) -> Array: ...
-    @property
-    def prediction(self) -> Any: ...
-    @property
-    def y(self) -> Any: ...
-    @property
-    def loss(self) -> float: ...
-    @property
-    def arm(self) -> int: ...
-
-
 class Fork(Protocol):
     """A private copy of a learner, to try moves on."""
 
@@ -108,8 +93,8 @@ class View(Protocol):
         """This round's prediction, in `outcome`. In `convex` under bandit feedback, the last round's."""
 
     @property
-    def last(self) -> Round:
-        """The last round. In round 1 it is None, and a compiled step must not read it."""
+    def last(self) -> Feedback:
+        """The last round, with nothing hidden. In round 1 it is None, and a compiled step must not read it."""
 
     @property
     def history(self) -> Transcript:

@@ -13,11 +13,10 @@ from ...errors import InputError
 from ...forms import is_exactly
 from ...kernels import Array, row_norms
 from ...rules import Game
-from .base import Source, Term
-from .reading import Origin, Reading
+from .base import Origin, Reading, Source, Term
 
 if TYPE_CHECKING:
-    from .exact import ExactReading
+    from ..recheck import ExactReading
 
 
 class Distance(Term):

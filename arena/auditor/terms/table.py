@@ -9,9 +9,8 @@ import numpy as np
 
 from ...kernels import Array
 from ...rules import Game
-from .base import Source, Term
+from .base import Reading, Source, Term
 from .distances import Divergence, Norm
-from .reading import Reading
 
 Limits = Callable[[Game, float], tuple[float, float]]
 

@@ -1,0 +1,165 @@
+"""What a lemma is called with: the learner's steps, some comparators, and stand-ins for both that show its rounding.
+
+The states on either side of a step are two players, kept one step apart.
+"""
+
+import collections
+import contextlib
+import functools
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..comparators import Domain
+from ..comparators.base import name_point
+from ..engine.players import Started
+from ..engine.rehearsal import Rehearsal
+from ..kernels import Array
+from ..rules import Feedback, Game, Learner, Transcript
+from ..rules.precision import SINGLE
+from ..rules.state import attributes
+from .local_search import nearest_in
+
+DEPTH = 5  # of objects within objects, to which a stand-in is nudged
+
+
+class Transition(NamedTuple):
+    before: Learner
+    round: Feedback
+    after: Learner
+
+
+class NotRepeated(Exception):
+    """A fresh player made another prediction in this round."""
+
+
+def steps(learner: Started[Learner], moves: Transcript) -> Iterator[Transition]:
+    """Each step is valid until the next is asked for, which also checks the prediction that `before` goes on to.
+
+    The `learner` has only started, and is itself `before`.
+    """
+    behind, ahead = Rehearsal.of(learner, moves), Rehearsal.of(learner.again(moves.game), moves)
+    follower, leader = _checked(behind, moves), _checked(ahead, moves)
+    for t in follower:
+        next(leader), next(leader)
+        heard = ahead.feedback(t)
+        for move in (heard.x, heard.prediction, heard.y):  # every u is tried on this one round
+            if isinstance(move, np.ndarray):
+                move.flags.writeable = False
+        yield Transition(behind.learner.player(), heard, ahead.learner.player())
+        next(follower)
+
+
+def _checked(rehearsal: Rehearsal, moves: Transcript) -> Iterator[int]:
+    played, made, checked = moves.points, rehearsal.history.predictions[1:], 0
+    for heard in rehearsal.stops(len(moves)):
+        for t in range(checked, checked := rehearsal.t - 1):
+            if not np.abs(made[t] - played[t]).max() <= 1e-9 * np.abs(played[t]).max():
+                raise NotRepeated(t + 1)
+        yield heard
+
+
+def changes(step: Transition) -> str:
+    """The numbers of the learner's that the step changed."""
+    after, found = attributes(step.after), []
+    for name, old in attributes(step.before).items():
+        pair = [np.asarray(each) for each in (old, after.get(name)) if isinstance(each, int | float | np.ndarray)]
+        if len(pair) == 2 and not np.array_equal(pair[0], pair[1]):
+            found.append(f"{name} {name_point('from', pair[0])} {name_point('to', pair[1])}")
+    return f"the step that fails takes {', '.join(found[:4])}" if found else "it fails in one step"
+
+
+class Draws:
+    """Vectors of the class, or of the learner's domain."""
+
+    def __init__(self, game: Game, against: Any, rng: np.random.Generator) -> None:
+        self.game, self.against, self.rng, self.size = game, against, rng, against.vector_class.size(game)
+        self.listed = np.eye(self.size) if self.against.is_listed else None
+        if self.against is game.domain:
+            self.listed = game.listed_actions
+        self.is_finite = self.listed is not None
+        self.is_convex = isinstance(self.against, Domain) and not self.is_finite
+        self.scale = 1.0
+
+    def for_step(self, step: Transition, count: int) -> Iterator[Array]:
+        """The ends along the gradient, other extreme points, the learner's own and some near it, in turn."""
+        if self.listed is not None:
+            yield from self.listed
+            return
+        heard = step.round
+        own: Any = heard.prediction if np.ndim(heard.prediction) else getattr(step.before, "weights", None)
+        own = np.array(own, float) if np.shape(own) == (self.size,) else np.zeros(self.size)
+        self.scale = float(np.abs(own).max()) or 1.0
+        gradient: Any = heard.gradient if self.game.convex_loss and heard.y is not None else None
+        along = np.shape(gradient) == (self.size,) and np.isfinite(gradient).all()
+        for k in range(count):
+            if k in (0, 2) and along:
+                yield self._extreme(gradient * (-1) ** (k // 2 + heard.t))
+            elif (kind := (k + heard.t) % 4) < 2 or not self.is_convex:
+                yield self._extreme(self.rng.normal(size=self.size))
+            else:
+                yield nearest_in(self.against, own) if kind == 2 else self.near(own)
+
+    def _extreme(self, direction: Array) -> Array:
+        if not self.against.is_bounded:
+            length = self.scale * 10 ** self.rng.uniform(-1, 3)
+            return nearest_in(
+                self.against, -direction / (np.abs(direction).max() or 1.0) * length
+            )  # a subclass may be smaller
+        return np.array(self.against.lowest(direction), float)
+
+    def near(self, u: Array) -> Array:
+        """Part of the way to an extreme point, or a step in any direction."""
+        share = 10 ** self.rng.uniform(-3, 0)
+        if self.rng.random() < 0.5:
+            return nearest_in(self.against, u + share * (self._extreme(self.rng.normal(size=self.size)) - u))
+        return nearest_in(self.against, u + share * (np.abs(u).max() or 1.0) * self.rng.normal(size=self.size))
+
+    def inside(self, u: Array) -> Array:
+        centre = self.against.centre(self.size) if isinstance(self.against, Domain) else 1 / self.size
+        return np.asarray(u + 1e-15 * (centre - u))
+
+
+class Nudge:
+    """Gives stand-ins in which each float has moved by a `share` of itself, and by at least its last digit.
+
+    A vector that is subtracted from the one `beside` it may vanish there, so it moves by a share of that one too.
+    """
+
+    def __init__(self, rng: np.random.Generator, share: float, beside: Array | None) -> None:
+        self.rng, self.share, self.beside = rng, share, beside
+
+    def __call__(self, thing: Any, depth: int = DEPTH) -> Any:
+        if isinstance(thing, float | np.floating) or (isinstance(thing, np.ndarray) and thing.dtype.kind == "f"):
+            return self._floats(thing)
+        if "float" in str(getattr(thing, "dtype", "")):  # another library's array
+            share = self.share if "64" in str(thing.dtype) else 2 * SINGLE
+            return thing * (1 + share * float(self._shares(())))
+        if not depth or isinstance(thing, type | ModuleType | Game):
+            return thing
+        inner = functools.partial(self, depth=depth - 1)
+        if type(thing) in (list, tuple, collections.deque):
+            return type(thing)(map(inner, thing))
+        if type(thing) is dict:
+            return {key: inner(each) for key, each in thing.items()}
+        if isinstance(thing, FunctionType):  # its closure is out of reach, but its answers aren't
+            return lambda *args, **kwargs: inner(thing(*args, **kwargs))
+        if held := attributes(thing):
+            with contextlib.suppress(TypeError, AttributeError):  # it isn't a plain object
+                twin = object.__new__(type(thing))
+                for name, value in held.items():
+                    object.__setattr__(twin, name, inner(value))
+                return twin
+        return thing
+
+    def _floats(self, values: Any) -> Any:
+        sizes = np.nan_to_num(np.abs(values), posinf=0.0)
+        if self.beside is not None and np.size(values) == self.beside.size:
+            sizes = np.maximum(sizes, np.abs(self.beside).max(), dtype=sizes.dtype)
+        moves = np.maximum(sizes * self.share, np.spacing(sizes) * (sizes > 0))
+        return values + (moves * self._shares(sizes.shape)).astype(sizes.dtype)
+
+    def _shares(self, shape: tuple[int, ...]) -> Array:
+        return np.asarray(self.rng.uniform(1, 2, shape) * self.rng.choice([-1, 1], shape))
