@@ -1,7 +1,11 @@
+import contextlib
+
 import attrs
 import numpy as np
 
+from arena.comparators.conic_form import ConicForm
 from arena.errors import CannotPlay
+from arena.kernels import Array
 from arena.needs import EXP_CONCAVE, GRADIENTS, POINTS
 from arena.rules import Feedback, Game
 
@@ -11,6 +15,7 @@ from ._theorems import Theorems
 from ._tuning import Tuned, at_most, known, tuned
 
 MAX_D = 1000
+MOST_FACES = 12
 
 
 @attrs.define(slots=False)
@@ -41,7 +46,7 @@ class ONS(Descent):
         self.hessian += np.outer(gradient, gradient)
         point = self.weights - self.D * np.linalg.solve(self.hessian, gradient)
         if not self.region.contains(point):
-            point = self.form.nearest(point, self.hessian)
+            point = nearest(self.form, point, self.hessian)
         self.region.project(point, self.weights)
 
     def guarantees(self, game: Game) -> Theorems:
@@ -52,3 +57,20 @@ class ONS(Descent):
             hypotheses={"γ ≤ min(α, 1/(G D))/2": at_most(self.gamma, self.largest_gamma)},
             parameters={"n": game.dimension},
         )
+
+
+def nearest(form: ConicForm, point: Array, metric: Array) -> Array:
+    """In a box or a simplex, a few guesses at the face usually meet the optimality conditions. That spares a solver."""
+    if not (form.round or form.spare):
+        target, rows, limits = (point - form.origin) / form.unit, form.matrix, form.limits
+        equal = np.arange(len(limits)) < form.equalities
+        tight, pulls = equal | (rows @ target > limits), np.linalg.solve(metric, rows.T)
+        with contextlib.suppress(np.linalg.LinAlgError):
+            for _ in range(MOST_FACES):
+                face, prices = rows[tight], np.zeros(len(limits))
+                prices[tight] = np.linalg.solve(face @ pulls[:, tight], face @ target - limits[tight])
+                excess = rows @ (found := target - pulls @ prices) - limits
+                if np.where(tight, np.abs(excess), excess).max() <= 1e-12 and prices[~equal].min() >= 0:
+                    return form.point(found)
+                tight = equal | np.where(tight, prices > 0, excess > 0)
+    return form.nearest(point, metric)

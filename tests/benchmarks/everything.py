@@ -199,6 +199,8 @@ LEARNERS = {
     "optax": {"spec": "optax(adam, learning_rate=0.1)", "size": 20},
     "torch": {"spec": "torch(Adam, lr=0.1)", "size": 20},
     "mirror": {"spec": f"mirror({Path(__file__).resolve()}:Entropy)", "game": "convex", "size": 20},
+    # The arena draws their arms, so they can't be played live.
+    **{name: {"live": False} for name in ("exp3", "exp3_ix", "graph_exp3", "tsallis_inf", "ucb1")},
 }
 
 
@@ -221,13 +223,29 @@ def plainest_game(spec):
     return next(plainest_games(build("learner", spec), 100))
 
 
+def going_live(game, learner):
+    def work(rounds):
+        rules, rng = arena.game(game, rounds=rounds), np.random.default_rng(0)
+        live, outcomes = arena.live(rules, learner), rules.as_moves(rules.outcome_space.sample(rng, rounds))
+        for x, y in zip(rules.context_space.sample(rng, rounds), outcomes, strict=True):
+            live.predict(x)
+            live.update(x, y)
+
+    return work
+
+
 def learners():
-    def job(name, spec=None, game=None, size=50, **options):
+    def jobs(name, spec=None, game=None, size=50, live=True, **options):
         spec = spec or name
-        return Job(f"`{name}`", lambda n: playing(game or plainest_game(spec), spec)(n), size, **options)
+        yield Job(f"`{name}`", lambda n: playing(game or plainest_game(spec), spec)(n), size, **options)
+        if live:
+            options = {"keeps": 400} | options
+            yield Job(f"`{name}`, live", lambda n: going_live(game or plainest_game(spec), spec)(n), size, **options)
 
     for path in sorted(Path(__file__).parents[2].glob("learners/[!_]*.py")):
-        yield job(path.stem, **LEARNERS.get(path.stem, {}))
+        yield from jobs(path.stem, **LEARNERS.get(path.stem, {}))
+    for spec in ("strongly_adaptive(adahedge)", "swap(adahedge)"):  # whose copies can't be played as columns
+        yield from jobs(spec, size=10)
 
 
 def in_rounds_and_d(name, work, rounds=100, d=3, power_in_d=1, **options):

@@ -8,6 +8,7 @@ from scipy.integrate import dblquad
 
 import arena
 from arena.engine import Script
+from arena.learners.ons import nearest
 
 LINE = "convex(d=1, domain=box(low=-1, high=1))"
 SQUARE = "convex(d=2, domain=box(low=-1, high=1))"
@@ -84,3 +85,12 @@ def test_adam_keeps_going_the_wrong_way_and_amsgrad_does_not():
     y = [[1], [-1 / 3], [-1 / 3]] * 400
     regrets = {name: played(LINE, f"{name}(alpha=0.9, beta1=0, beta2=0.1)", y).regret for name in ("adam", "amsgrad")}
     assert regrets["adam"] > 200 and regrets["amsgrad"] < 40
+
+
+@pytest.mark.parametrize("domain", ["simplex", "box(-1, 3)", "product([2, 3])"])
+def test_ons_projects_as_a_cone_program_does(domain):
+    form, rng = arena.game(f"convex(d=5, domain={domain})").domain.conic_form(5), np.random.default_rng(0)
+    for size in (0.1, 1, 10) * 5:
+        gradients, point = size * rng.normal(size=(7, 5)), 3 * rng.normal(size=5)
+        metric = np.eye(5) + gradients.T @ gradients
+        assert nearest(form, point, metric) == pytest.approx(form.nearest(point, metric), abs=1e-6)
