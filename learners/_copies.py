@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from arena.comparators import Box, Free, Simplex
 from arena.engine import LiveLearner
-from arena.forms import is_own
+from arena.forms import is_exactly, is_own
 from arena.kernels import Array, total
 from arena.kernels.jit import quietly
 from arena.rules import Feedback, Game, Learner
 
+from ._descent import Descent
 from ._experts import Panel
 from ._wrapper import fresh_copy, unplayed_copy, weights_of
 
@@ -24,7 +26,7 @@ class Apart:
 
     def __init__(self, inner: Learner, games: Sequence[Game], rng: np.random.Generator) -> None:
         self.inner, self.games, self.rng, self.each = inner, games, rng, list[LiveLearner]()
-        self.loop_turns = len(games) // 2  # compiled or not, each is called from Python
+        self.loop_turns = 2 * len(games)  # what compiling saves, since each copy is still called from Python
 
     def start(self, count: int) -> None:
         """Starts so many of the first copies, or starts them afresh."""
@@ -78,8 +80,9 @@ def copies_of(inner: Learner, games: Sequence[Game], rng: np.random.Generator) -
     game = games[0]
     if is_own(inner) or game.has_features or game.sleeping or game.loss.may_be_infinite:
         return Apart(inner, games, rng)
-    is_columnwise = getattr(unplayed_copy(inner, game).player, "columnwise", False)
-    return Stack(inner, games) if is_columnwise else Apart(inner, games, rng)
+    first = unplayed_copy(inner, game).player
+    projects_columns = not isinstance(first, Descent) or is_exactly(first.region, Box, Free, Simplex)
+    return Stack(inner, games) if getattr(first, "columnwise", False) and projects_columns else Apart(inner, games, rng)
 
 
 class _Columns(Panel):

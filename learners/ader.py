@@ -43,7 +43,7 @@ class Ader(Descent):
         self.rate = sqrt(2 / game.rounds) / (self.G * self.D)
         self.totals, self.shares = prior_totals(1 / (i * (i + 1)), self.rate), np.zeros(i.size)
         self.points = np.tile(self.weights, (i.size, 1))
-        self.loop_turns = 3 * i.size
+        self.loop_turns = 4 * i.size
 
     def observe(self, feedback: Feedback) -> None:
         gradient = self.experts.gradient(feedback)

@@ -58,7 +58,7 @@ class Chaining(Sourced):
         self.polynomials, self.totals = tree.polynomials(), np.zeros((tree.cells, tree.starts))
         self.gradients, self.visits = np.zeros((tree.nodes, *self.polynomials.shape)), np.zeros(tree.nodes)
         self.forecasts, self.clipped, self.mix = np.zeros((3, tree.starts))
-        self.forecasts_at, self.loop_turns = nan, self.radii.size * (1 + tree.starts // 1000)
+        self.forecasts_at, self.loop_turns = nan, self.radii.size * (2 + tree.starts // 400)
 
     def node(self, x: float, level: int) -> tuple[int, float]:
         """The node of this level that holds x, and x's place z in it, from -1 to 1."""

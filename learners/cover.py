@@ -34,7 +34,7 @@ class Cover(Mixing):
         if d != 2:
             raise CannotPlay(f"it needs two experts, not {d}")
         self.s, self.lead, self.rounds_after = known(self.s), 0.0, game.rounds - 1  # the lead is the first expert's
-        self.loop_turns = math.isqrt(game.rounds) // 20
+        self.loop_turns = math.isqrt(game.rounds) // 8
 
     def observe(self, feedback: Feedback) -> None:
         losses = self.experts.losses(feedback)

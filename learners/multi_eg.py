@@ -55,7 +55,7 @@ class MultiEG(Descent):
         surprises = [np.log(part.sum() / part) for part in product.split(as_prior(self.prior, d))]
         self.start_cost = float(np.array([each.max() for each in surprises]) @ (1 / self.rates))
         self.totals = np.concatenate(surprises) / self.rates.repeat(self.sizes)
-        self.loop_turns = self.rates.size
+        self.loop_turns = 2 * self.rates.size
         self.weigh()
 
     def observe(self, feedback: Feedback) -> None:

@@ -50,7 +50,7 @@ class NetEWA(Sourced):
         self.totals = np.zeros((net.cells**game.dimension, self.members.size))
         self.advice, self.scratch = np.zeros((2, self.members.size))
         self.has_advice, self.advised_at = False, np.zeros(game.x_size)
-        self.loop_turns = self.members.size // (300 if game.has_features else 3)
+        self.loop_turns = self.members.size // (120 if game.has_features else 1)
 
     def consult(self, x: Array) -> Array:
         """Sets the advice at x, and gives the totals of its cell."""

@@ -22,6 +22,7 @@ class OGDStrong(Descent):
 
     source = "Hazan, Agarwal and Kale, Logarithmic regret algorithms for online convex optimization (2007), Theorem 1"
     needs = (POINTS, GRADIENTS, STRONGLY_CONVEX)
+    columnwise = True
 
     mu: Tuned = None
 

@@ -55,4 +55,4 @@ def python_seconds(rounds: int, width: int, *players: object) -> float:
     A built-in player whose round loops in Python, over the levels of a tree say, gives the number of `loop_turns`.
     """
     turns = sum(getattr(player, "loop_turns", 0) for player in players if is_builtin(type(player)))
-    return rounds * (4e-5 + 1e-5 * turns + 4e-8 * width)
+    return rounds * (4e-5 + 4e-6 * turns + 4e-8 * width)

@@ -96,7 +96,7 @@ def test_a_learner_that_needs_python_for_a_users_loss_plays_as_python():
         ("experts", "ewa", 10**5, 1, True),
         ("experts", "ewa", 1000, 100, True),
         ("experts(d=10000)", "ewa", 5000, 1, True),
-        ("regression", "lipschitz_vaw", 20_000, 1, True),
+        ("regression", "lipschitz_vaw", 30_000, 1, True),
     ],
 )
 def test_compiling_is_chosen_by_the_work_asked_for_and_not_by_what_has_run(game, learner, rounds, games, is_chosen):
