@@ -1,5 +1,7 @@
 """A table as the rounds of a game."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +24,17 @@ class Dataset:
     predictions: Floats | None = attrs.field(default=None, repr=False)  # another system's, for each round
     predictions_name: str | None = None
     series: dict[str, str] = attrs.Factory(dict)  # the cells that tell it from the table's other series, by column
-    labels: tuple[str, ...] | None = attrs.field(default=None, repr=False)  # each row's date or index
+    _labels: Any = attrs.field(default=None, repr=False)  # left as Polars has them, since few are ever shown
     label_name: str | None = None
     notes: tuple[str, ...] = ()  # for the user, on whatever was left out of the table or is in doubt
     positions: Rows = attrs.field(repr=False)  # in the series, from 0, counting the rows without forecasts too
     unit: str = attrs.field(repr=False)
     rows: Rows = attrs.field(repr=False)  # the numbers by which the user knows them, counted in `unit`s
+
+    @property
+    def labels(self) -> tuple[str, ...] | None:
+        """Each row's date or index."""
+        return None if self._labels is None else tuple(self._labels)
 
     @property
     def values(self) -> Floats:
@@ -47,4 +54,4 @@ class Dataset:
         return f"{self.unit} {self.rows[row]}"
 
     def label(self, row: int) -> str:
-        return self.labels[row] if self.labels else self.place(row)
+        return self.place(row) if self._labels is None else str(self._labels[int(row)])

@@ -81,7 +81,7 @@ def load_series(
             predictions=logged.values[played[scored]] if logged else None,
             predictions_name=logged.name if logged else None,
             series=key,
-            labels=tuple(roles.label.texts(played).to_list()) if roles.label else None,
+            labels=roles.label.texts(played) if roles.label else None,
             label_name=(roles.label.name or "index") if roles.label else None,
             positions=np.flatnonzero(awake[own]),
             unit=table.unit,

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from .digests import Sources
 from .tasks import Failure, Reply, Task, decode, receive, send
 
 LOAD_SECONDS = 20.0  # the least that an import is allowed, however short the task's timeout
+NAP_SECONDS = 0.02  # lets values gather, since waking for each of them slows short games by a third
 _SENDING = re.compile(r'workers.tasks\.py", line \d+ in send$', re.MULTILINE)
 _PROGRAM = "import gc; gc.disable(); from arena.workers.child import main; gc.enable(); main()"
 
@@ -78,11 +80,14 @@ class Worker:
         with contextlib.suppress(OSError, ValueError):
             send(process.stdin, task and (task, self._folder, load_seconds))
         reported: dict[str, Any] = {}
-        values, stack = [], list[str]()
+        values, stack, heard = [], list[str](), 0.0
         for kind, value in map(decode, receive(process.stdout, stack)):
             reported[kind] = value
             if kind == "value":
                 values.append(value)
+                if len(values) > 8 and time.monotonic() - heard > 2e-4:  # the pipe was empty
+                    time.sleep(NAP_SECONDS)
+                heard = time.monotonic()
             elif kind == "sources":
                 self._sources = self._sources | value
             elif kind in ("done", "ended"):
