@@ -3,7 +3,7 @@ import contextlib
 import attrs
 import numpy as np
 
-from arena.comparators.conic_form import ConicForm
+from arena.comparators.conic_form import ConicForm, has_solver
 from arena.errors import CannotPlay
 from arena.kernels import Array
 from arena.needs import EXP_CONCAVE, GRADIENTS, POINTS
@@ -36,6 +36,8 @@ class ONS(Descent):
     def tune(self, game: Game, d: int) -> None:
         if d > MAX_D or (form := game.domain.conic_form(d)) is None:
             raise CannotPlay(f"it needs a built-in domain, with at most {MAX_D:,} coordinates")
+        if not has_solver():
+            raise CannotPlay("it projects with the package clarabel, which isn't installed")
         self.D, self.G = game.domain.diameter(d) or 1.0, known(game.gradient_bound(2))
         self.largest_gamma = min(game.exp_concavity, 1 / self.G / self.D) / 2
         self.gamma = tuned("gamma", self.gamma, self.largest_gamma)

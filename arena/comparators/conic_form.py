@@ -1,6 +1,7 @@
 """Sets as Clarabel takes them. Nothing that it returns is trusted: callers repair its points and check its duals."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import attrs
@@ -9,16 +10,27 @@ import numpy as np
 from ..kernels import Array
 
 MAX_ITERATIONS = 100
+ZERO, NONNEGATIVE, ROUND = "ZeroConeT", "NonnegativeConeT", "SecondOrderConeT"  # as Clarabel names them
+
+Cones = list[tuple[str, int]]  # each cone's kind and size
 
 
-def solve_cones(quadratic: Any, linear: Array, matrix: Any, limits: Array, cones: list[Any]) -> tuple[Array, Array]:
-    """Clarabel's point and duals, which are finite even if it fails."""
+def has_solver() -> bool:
+    """Clarabel has no build for some platforms."""
+    return find_spec("clarabel") is not None
+
+
+def solve_cones(quadratic: Any, linear: Array, matrix: Any, limits: Array, cones: Cones) -> tuple[Array, Array]:
+    """Clarabel's point and duals, which are finite even if it fails or is missing."""
+    if not has_solver():
+        return np.zeros(len(linear)), np.zeros(len(limits))
     import clarabel
 
+    made = [getattr(clarabel, kind)(size) for kind, size in cones]
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_iter, settings.max_threads = False, MAX_ITERATIONS, 1
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
-    solution = clarabel.DefaultSolver(quadratic, linear, matrix, limits, cones, settings).solve()
+    solution = clarabel.DefaultSolver(quadratic, linear, matrix, limits, made, settings).solve()
     point, duals = (np.clip(np.nan_to_num(part), -1e30, 1e30) for part in (solution.x, solution.z))
     return point, duals
 
@@ -32,12 +44,15 @@ class Region:
     equalities: int = 0
     round: bool = False
 
+    @property
+    def cones(self) -> Cones:
+        return [(ZERO, self.equalities), (ROUND if self.round else NONNEGATIVE, len(self.limits) - self.equalities)]
+
     def solve(self, quadratic: Any, linear: Array, rows: Any = None, limits: Any = ()) -> tuple[Array, Array, Array]:
         """Minimises ½ wᵀ quadratic w + linearᵀw, where w starts with v and rows @ w ≤ limits.
 
         Returns w, the region's multipliers and those of the rows.
         """
-        import clarabel
         from scipy import sparse
 
         size, own = len(linear), len(self.limits)
@@ -45,12 +60,7 @@ class Region:
         square: Any = sparse.coo_array((size, size) if quadratic is None else quadratic)
         matrix.resize((own, size))
         square.resize((size, size))
-        cone = clarabel.SecondOrderConeT if self.round else clarabel.NonnegativeConeT
-        cones = [
-            clarabel.ZeroConeT(self.equalities),
-            cone(own - self.equalities),
-            clarabel.NonnegativeConeT(len(limits)),
-        ]
+        cones = [*self.cones, (NONNEGATIVE, len(limits))]
         matrix = sparse.csc_array(matrix if rows is None else sparse.vstack([matrix, sparse.coo_array(rows)]))
         limits = np.concatenate([self.limits, limits])
         point, duals = solve_cones(sparse.triu(square, format="csc"), linear, matrix, limits, cones)

@@ -1,10 +1,9 @@
 """The cone program for the path that loses least."""
 
-import clarabel
 import numpy as np
 from scipy import sparse
 
-from ..comparators.conic_form import ConicForm, solve_cones
+from ..comparators.conic_form import NONNEGATIVE, ROUND, ConicForm, solve_cones
 from ..kernels import Array
 
 
@@ -40,9 +39,7 @@ def cheapest_path(
     room = [] if level is None else [level / form.unit]
     below = ((offsets.max(axis=0) - offsets) / scale).ravel()
     limits = np.concatenate([np.tile(form.limits, rounds), np.zeros(steps * (size + 1)), below, room])
-    cone = clarabel.SecondOrderConeT if form.round else clarabel.NonnegativeConeT
-    cones = [clarabel.ZeroConeT(form.equalities), cone(constraints - form.equalities)] * rounds
-    cones += [clarabel.SecondOrderConeT(size + 1)] * steps + [clarabel.NonnegativeConeT(len(below) + len(room))]
+    cones = form.cones * rounds + [(ROUND, size + 1)] * steps + [(NONNEGATIVE, len(below) + len(room))]
     costs = np.repeat([0.0, price * form.unit / scale, 1.0], [rounds * width, steps, rounds])
     primal, dual = solve_cones(sparse.csc_array((len(costs),) * 2), costs, matrix, limits, cones)
     _, of_steps, of_tangents, _ = np.split(dual, np.cumsum([rounds * constraints, steps * (size + 1), len(below)]))

@@ -52,7 +52,9 @@ def framework_digest() -> str:
 
 @functools.cache
 def library_versions() -> list[str]:
-    return [sys.version.split()[0], *map(metadata.version, LIBRARIES)]
+    """Python's comes first. A library that has no build for this platform is "none"."""
+    versions = ([each.version for each in metadata.distributions(name=name)] or ["none"] for name in LIBRARIES)
+    return [sys.version.split()[0], *(each[0] for each in versions)]
 
 
 def is_plugins(module: str) -> bool:
