@@ -175,7 +175,7 @@ class Forecasters(Panel):
         return self.out
 
     def _offers_and_regrets(self, moves: Transcript) -> tuple[Array, Array]:
-        offers = Finite(self.family).advice(moves.x)
+        offers = np.asfortranarray(Finite(self.family).advice(moves.x))  # NumPy is slow along short rows
         if self.linearised:
             return offers, moves.slopes[:, None] * (moves.predictions[:, None] - offers)
         return offers, moves.losses[:, None] - self.game.losses(offers, moves.y[:, None])
