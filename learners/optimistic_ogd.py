@@ -10,6 +10,7 @@ from arena.rules import Feedback, Game
 from ._descent import BOUNDED_REGION, Descent, bounded_part, reach_from
 from ._theorems import Theorems
 from ._tuning import Tuned, tuned
+from .optimistic_hedge import OptimisticHedge
 
 
 @compiled
@@ -23,10 +24,7 @@ class OptimisticOGD(Descent):
     free domain), and G bounds ‖g‖₂. That allows for the worst guesses.
     """
 
-    source = (
-        "Rakhlin and Sridharan, Online learning with predictable sequences (2013); "
-        "the constants are in docs/derivations.md"
-    )
+    source = OptimisticHedge.source
     needs = (LINEAR, GRADIENTS)
 
     eta: Tuned = None

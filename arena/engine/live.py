@@ -1,5 +1,6 @@
 """A learner on its own, fed one round at a time: for live streams, for forks, and for learners that wrap others."""
 
+import copy
 from typing import Any
 
 import attrs
@@ -14,7 +15,6 @@ from ..rules.snapshot import Snapshot
 from .history import ROUND, ROUND_WAS_READ, History, IllegalMove, place, protected
 from .learning import LearnerSteps, shown_weights
 from .players import Party, Started, enter, guarantees_of
-from .post import Post
 from .referee import GAME, Referee
 from .steps import Steps, Structs
 
@@ -53,7 +53,7 @@ class LiveLearner:
         self._predict = Steps(history, [*referee.check_context, steps.predict, *referee.check_prediction])
         self._update = Steps(history, [*referee.check_outcome, *referee.score, *referee.draw, steps.observe])
         self._observe = Steps(history, [steps.observe])
-        self._post = Post[Pending]() if late else None
+        self._waiting: dict[int, Pending] | None = {} if late else None  # by round
         self._has_predicted = False
 
     @classmethod
@@ -87,8 +87,8 @@ class LiveLearner:
         history, self._has_predicted = self._history, False
         self._place(x, history.x, "x")
         self._predict.run()
-        if self._post:
-            self._post.send(history.clock[ROUND], (history.x[1].copy(), history.predictions[1].copy()))
+        if self._waiting is not None:
+            self._waiting[history.clock[ROUND]] = history.x[1].copy(), history.predictions[1].copy()
             history.clock[ROUND] += 1
         else:
             self._has_predicted = True
@@ -99,24 +99,24 @@ class LiveLearner:
 
         If it is late, that is round t, counted from 1: by default, the oldest with this x that is still waiting.
         """
-        if self._post:
-            self._update_late(self._post, x, y, t)
+        if self._waiting is not None:
+            self._update_late(self._waiting, x, y, t)
             return
         if not (self._has_predicted and _is_same(x, self._history.x[1])):
             LiveLearner.predict(self, x)
         self._conclude(y)
 
-    def _update_late(self, post: Post[Pending], x: ArrayLike, y: ArrayLike, t: int | None) -> None:
-        rounds = post.waiting if t is None else post.waiting.keys() & {t}
-        if (t := next((each for each in rounds if _is_same(x, post.waiting[each][0][0])), None)) is None:
+    def _update_late(self, waiting: dict[int, Pending], x: ArrayLike, y: ArrayLike, t: int | None) -> None:
+        rounds, history = waiting if t is None else waiting.keys() & {t}, self._history
+        if (t := next((each for each in rounds if _is_same(x, waiting[each][0])), None)) is None:
             raise InputError("no such round is waiting for its outcome: with a delay, predict each x before its update")
-        now = self._history.clock[ROUND]
-        self._resume(t, self.stationary, post.waiting[t][0])
+        now, history.clock[ROUND] = history.clock[ROUND], int(t)
+        history.x[1], history.predictions[1] = waiting[t]
         try:
             self._conclude(y)
-            post.take(t)
+            del waiting[t]
         finally:
-            self._history.clock[ROUND], self._has_predicted = now, False
+            history.clock[ROUND] = now
 
     def observe(self, feedback: Feedback, t: int | None = None) -> None:
         """Learns from feedback that a wrapper passes on. It is for the learner's own round t, by default the next."""
@@ -127,7 +127,7 @@ class LiveLearner:
 
     def fork(self) -> "LiveLearner":
         fork = LiveLearner.copy_of(self._steps, self._steps.learner.rng, self._has_predicted)
-        fork._post = self._post and Post(self._post.waiting)
+        fork._waiting = copy.copy(self._waiting)
         return fork
 
     @property
@@ -167,12 +167,12 @@ class LiveLearner:
         self._steps.player()
         pending = self._steps.pending() if self._has_predicted else None
         learner = attrs.evolve(self._steps.learner, original=None)
-        return self.game, learner, self._post, (self._history.clock[ROUND], self.stationary, pending)
+        return self.game, learner, self._waiting, (self._history.clock[ROUND], self.stationary, pending)
 
     def __setstate__(self, state: Any) -> None:
-        game, learner, post, place_in_game = state
+        game, learner, waiting, place_in_game = state
         LiveLearner.__init__(self, game, learner)
-        self._post = post
+        self._waiting = waiting
         self._resume(*place_in_game)
 
 
