@@ -35,16 +35,10 @@ class Measured(Function):
         self.parameters, self.in_u = parameters, function is not None and _takes_u(name, function)
 
     def __call__(self, moves: Transcript, member: Comparator | None = None) -> Array:
-        arguments = (moves, member and member.copy()) if self.in_u else (moves,)
-        try:
-            given = np.asarray(self.function(*arguments))
-            if given.dtype.kind not in "fiub" or given.shape not in ((), (len(moves),)):
-                found = f"the shape {given.shape}" if given.ndim else repr(given.item())
-                raise TypeError(f"it must return a number, or one for each round, not {found}")
-        except BaseException as error:
-            raise PlayerError.of(f"the measure {self.name}", "after the game", error) from None
+        arguments = [member and member.copy()] if self.in_u else []
+        given = self.answer(f"the measure {self.name}", "fiub", moves, *arguments)
         self.by_round, self.is_count, self.is_event = given.ndim == 1, given.dtype.kind != "f", given.dtype == bool
-        values = np.broadcast_to(given, len(moves)).astype(float)
+        values = np.full(len(moves), given, float)
         if not self.is_count:  # a float32 keeps its digits when it is turned into a float
             widths = float(np.finfo(given.dtype).eps), SINGLE if is_single(values) else EPSILON
             self.precision = max(self.precision, *widths)

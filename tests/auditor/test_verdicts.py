@@ -157,3 +157,13 @@ def test_an_equality_holds_at_any_scale(width):
     equality = result.audits[1]
     assert equality.verdict == "holds"
     assert equality.regret[0] == pytest.approx(equality.bound, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "claim, verdict", [("9*sqrt(t)", "holds"), ("9*sqrt(t) + best/9", "holds"), ("t/1e4", "violated")]
+)
+def test_a_long_game_asks_the_oracle_only_where_the_tangents_leave_a_doubt(claim, verdict, monkeypatch):
+    """The gradients spread over at most 2, so by its theorem this learner stays under 9 √t."""
+    monkeypatch.setattr("arena.auditor.by_oracle.OracleCheck.MAX_CALLS", 5)
+    game = "experts(d=3, low=0, high=1, against=simplex)"
+    assert arena.play(game, "eg_decay", "random", rounds=3000, claim=claim).verdict == verdict

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from ...comparators import Comparator, ComparatorClass, Family
 from ...errors import PlayerError
@@ -188,19 +189,25 @@ def values_of(terms: Iterable[Term], ledger: Ledger, family: Family | None) -> d
 class Function(Term):
     """A user's function of the transcript and a comparator. Only calling it shows whether it reads the comparator."""
 
-    def __init__(self, name: str, function: Callable[[Transcript, Comparator], object]) -> None:
+    def __init__(self, name: str, function: Callable[..., object]) -> None:
         super().__init__(name, lambda r, _: self(r.moves, r.ledger.unshift(r.member)), Source.CODE)
         self.function, self.in_u = function, False
 
     def __call__(self, moves: Transcript, member: Comparator) -> Array:
+        given = self.answer(self.name, "fiu", moves, member if isinstance(member, Lazy) else member.copy())
+        self.each_round |= given.ndim == 1
+        return np.full(len(moves), given, float)
+
+    def answer(self, who: str, kinds: str, moves: Transcript, *member: object) -> NDArray[Any]:
+        """It must be of one of these kinds of NumPy's numbers."""
         try:
-            values = np.asarray(self.function(moves, member if isinstance(member, Lazy) else member.copy()))
-            if values.dtype.kind not in "fiu" or values.shape not in ((), (len(moves),)):
-                raise TypeError("it must return a number, or one for each round")
+            given = np.asarray(self.function(moves, *member))
+            if given.dtype.kind not in kinds or given.shape not in ((), (len(moves),)):
+                found = f"the shape {given.shape}" if given.ndim else repr(given.item())
+                raise TypeError(f"it must return a number, or one for each round, not {found}")
         except BaseException as error:
-            raise PlayerError.of(self.name, "after the game", error) from None
-        self.each_round |= values.ndim == 1
-        return np.broadcast_to(values, len(moves)).astype(float)
+            raise PlayerError.of(who, "after the game", error) from None
+        return given
 
     def settled(self, moves: Transcript, some_member: Callable[[], Comparator]) -> Term:
         """The term as it turns out in this game: one in u, or else a table of its values."""
