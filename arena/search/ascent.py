@@ -44,7 +44,8 @@ class Ascent:
         self.obstacle: str | None = None  # to tracing
         self._steps: list[Iterator[None]] | None = None  # of the climb on each claim
         self._began = self._last = self._clock()
-        self._credit, self._record, self._lead = 0.0, -math.inf, 0.0
+        self._credit, self._lead = 0.0, 0.0
+        self._record, self._found = -math.inf, 0.0  # the best score, and how much of its rise was the finds'
         self._handed: list[Array] = []  # the latest finds
 
     def _clock(self) -> float:
@@ -115,13 +116,12 @@ class Ascent:
 
     def _note_record(self, rounds: int) -> None:
         """Credits the rise in the best score to whichever search made it. Older gains fade."""
-        population = self.population
-        for goal in population.goals(rounds)[-1:]:
-            best = population.ranked(rounds, goal)[0]
-            if (gain := best.scores[goal] - self._record) > RECORD * abs(best.scores[goal]):
-                if self._handed and gain < math.inf:
-                    self._lead = self._lead / 2 + (gain if self._is_own(best.played) else -gain)
-                self._record = best.scores[goal]
+        record, found = self.population.record(rounds), self.population.counts["found", rounds]
+        if (gain := record - self._record) > RECORD * abs(record):
+            if self._handed and gain < math.inf:
+                own = found - self._found
+                self._lead = self._lead / 2 + own - (gain - own)
+            self._record, self._found = record, found
 
     def _is_own(self, moves: Array) -> bool:
         return any(np.array_equal(moves, each) for each in self._handed)
@@ -156,12 +156,13 @@ class Ascent:
             news = [each for each in news if breach.is_held or not self._is_own(each)]  # the oracle is asked again
             seen = set(leaders)
             climbers.renew([as_games(each) for each in news[: climbers.count // 4 + 1]])
-            for games in climbers.turn():
-                self.games, self._work = self.games + games, self._work + games * cost
-                yield
-            if found := climbers.find():
-                tables = {"x": found.x, "y": found.y}
-                self.finds.append(columns.joined({k: np.nan_to_num(v) for k, v in tables.items() if v.size}))
+            for stage in climbers.turn():  # the budget may not last for a whole turn
+                for games in stage:
+                    self.games, self._work = self.games + games, self._work + games * cost
+                    yield
+                if found := climbers.find():
+                    tables = {"x": found.x, "y": found.y}
+                    self.finds.append(columns.joined({k: np.nan_to_num(v) for k, v in tables.items() if v.size}))
 
     def _fresh(self, rounds: int) -> Array:
         """Noise, a new pattern, or a good game of any length."""

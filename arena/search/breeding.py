@@ -61,7 +61,9 @@ class Breeder:
         self.enough = time.monotonic() + self.batch.seconds
         with contextlib.suppress(Spent):
             for moves in self.batch.finds[::-1][: self.batch.games]:
+                record = self.population.record(len(moves))
                 self.play(moves, len(moves))
+                self.population.counts["found", len(moves)] += self.population.record(len(moves)) - record
             if self.batch.scale_to:
                 self._scale_up()
             while self._has_room:

@@ -99,11 +99,11 @@ class Climbers:
             part[place] = new
         self.scores[place], self.given[place], self.stalls[place] = -np.inf, -np.inf, 0
 
-    def turn(self) -> Iterator[int]:
-        """Yields the number of games played in each step."""
+    def turn(self) -> Iterator[Iterator[int]]:
+        """Its two stages. Each yields the number of games played in each step, and may end with a `find`."""
         before = self.scores.copy()
-        yield from self._by_gradients()
-        yield from self._by_edits()
+        yield self._by_gradients()
+        yield self._by_edits()
         self.stalls = np.where(self._gained(before), 0, self.stalls + 1)
 
     @np.errstate(invalid="ignore")

@@ -1,5 +1,6 @@
 """The best games so far: for each horizon and each score, one sequence and one game of each strategy."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from typing import Any
@@ -60,6 +61,10 @@ class Population:
     def best(self, rounds: int) -> list[Trial]:
         """Ranked by the last score, which is that of the whole game."""
         return [trial for goal in self.goals(rounds)[-1:] for trial in self.ranked(rounds, goal)]
+
+    def record(self, rounds: int) -> float:
+        """The best of those scores."""
+        return next((trial.scores[self.goals(rounds)[-1]] for trial in self.best(rounds)), -math.inf)
 
     def goals(self, rounds: int) -> list[str]:
         return [goal for horizon, goal in self.elites if horizon == rounds]
