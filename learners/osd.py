@@ -31,8 +31,12 @@ class OSD(Placed):
 
     eta: Tuned = None
 
+    @property
+    def columnwise(self) -> bool:
+        """Only a wrapper asks. A learner that asked for its domain's type in play couldn't be proved for `any`."""
+        return is_exactly(self.region, Box, Free, Simplex)
+
     def tune(self, game: Game, d: int) -> None:
-        self.columnwise = is_exactly(self.region, Box, Free, Simplex)
         self.rho = reach_from(self.weights, self.region, self.eta)
         self.G, self.bounded = gradient_bound(self.experts, self.region, 2.0)
         self.eta = tuned("eta", self.eta, (self.rho or 1.0) / sqrt(game.rounds) / (self.G or 1.0))

@@ -20,7 +20,7 @@ from ..rules import Game, Guarantee, Learner, Lemma, Transcript
 from ..rules.state import State, changed, frozen, state_of
 from ..runs import Pairing, Result
 from .draws import FOREIGN, Generators, arms_read
-from .proof import REGRET, UNPROVED, Proof, ProofVerdict
+from .proof import NOT_REGRET, REGRET, UNBROKEN, UNPROVED, WITNESS, Proof, ProofVerdict
 from .trust import is_finite, taken_on_trust
 
 MAX_ROUNDS = 2**20  # over all the games of one proof
@@ -37,7 +37,7 @@ def by_play(pairing: Pairing, progress: Callable[[float], None]) -> Proof:
     game = pairing.game
     (claim,) = guarantees_of(fresh(pairing), game, pairing.claim or REGRET)
     if not (isinstance(claim, Lemma) or is_on_the_regret(claim)):
-        raise InputError("prove checks bounds on the regret, and not on other measures")
+        raise InputError(NOT_REGRET)
     grid = pairing.adversary.grid(game)  # type: ignore[attr-defined]
     delays = range(game.delay + 1) if game.delay_by == "adversary" else [game.delay]
     count = (len(grid) * len(delays)) ** min(game.rounds, 64)
@@ -58,14 +58,12 @@ def by_play(pairing: Pairing, progress: Callable[[float], None]) -> Proof:
                 return searched(proof)
     moves = [(x, y, delay) for x, y in zip(grid.x, grid.y, strict=True) for delay in delays]
     every = (Script(*zip(*each, strict=True)) for each in itertools.product(moves, repeat=game.rounds))
-    proof = worst_of(
-        pairing, every, _doubt(game, claim) if is_finite(game) else OFF_GRID, lambda k: progress(k / count)
-    )
+    gap = _doubt(game, claim) if is_finite(game) else OFF_GRID
+    proof = worst_of(pairing, every, gap, lambda k: progress(k / count))
     if proof.worst[1] == math.inf:
         return searched(proof)
-    return attrs.evolve(
-        proof, scope=f"The proof covers every legal game: a fresh learner played each of the {count:,}."
-    )
+    scope = f"The proof covers every legal game: a fresh learner played each of the {count:,}."
+    return attrs.evolve(proof, scope=scope)
 
 
 def _doubt(game: Game, claim: Guarantee) -> str | None:
@@ -87,7 +85,7 @@ def _by_exact(pairing: Pairing, gap: str) -> Proof:
 def worst_of(pairing: Pairing, scripts: Iterable[Script], gap: str | None, progress: Callable[[int], None]) -> Proof:
     """Unless there is a `gap`, the scripts are all the legal games."""
     claim, generators = pairing.claim, Generators()
-    base = attrs.evolve(pairing, claim=claim or REGRET, labels=(*pairing.labels[:2], "the witness of a proof"))
+    base = attrs.evolve(pairing, claim=claim or REGRET, labels=(*pairing.labels[:2], WITNESS))
     bottom, top, most = -math.inf, -math.inf, -math.inf
     witness = last = None
     held = _shared_at_the_start(pairing)
@@ -96,12 +94,8 @@ def worst_of(pairing: Pairing, scripts: Iterable[Script], gap: str | None, progr
         (result, chance), has_drawn = generators.watch(functools.partial(_play, game, seed))
         moves = _transcript(result)
         gap = gap or chance
-        # The audit of a claim may be what drew, so look again without it.
-        if (
-            not gap
-            and has_drawn
-            and generators.used_by(functools.partial(_play, attrs.evolve(game, claim=REGRET), seed))
-        ):
+        unclaimed = attrs.evolve(game, claim=REGRET)  # the audit of a claim may be what drew
+        if not gap and has_drawn and generators.used_by(functools.partial(_play, unclaimed, seed)):
             gap = FOREIGN
         if not gap and last and _differ(last, moves):
             gap = UNSTEADY
@@ -133,7 +127,7 @@ def _judged(proof: Proof, claim: Guarantee, game: Game, gap: str | None, most: f
         verdict = "violated"
     elif audit.verdict == "holds" and not gap:
         verdict = "proved"
-    reason = "no game that was played breaks it" if audit.verdict == "holds" else audit.reason
+    reason = UNBROKEN if audit.verdict == "holds" else audit.reason
     return attrs.evolve(
         proof,
         claim=claim.statement or claim.name,

@@ -1,24 +1,45 @@
 """What `prove` came to."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
+from ..auditor import formula_of
 from ..auditor.verdicts import finite
 from ..display import Displayed
-from ..errors import InputError
-from ..rules import Guarantee
+from ..errors import CannotPlay, InputError
+from ..rules import Game, Guarantee
 from ..runs import Result
-from .certificates import Certificate
-from .exports import SUFFIXES, save_proof
-from .question import Line
+from .exports import SUFFIXES, Line, save_proof
+
+if TYPE_CHECKING:
+    from .linear.programs import Certificate
 
 ProofVerdict = Literal["proved", "violated", "inconclusive"]
 
 REGRET = Guarantee("claim", 0.0, allows_delay=True, claimed=True)  # what breaks it by the most has the most regret
 UNPROVED = "No upper bound is proved: {}."
+WITNESS = "the witness of a proof"  # as an adversary's name
+UNBROKEN = "no game that was played breaks it"
+BY_CHANCE = "prove checks bounds on every game, and not in expectation or with a probability"
+NOT_REGRET = "prove checks bounds on the regret, and not on other measures"
+
+
+@contextlib.contextmanager
+def needing_packages() -> Iterator[None]:
+    """JAX and Clarabel have no build for some computers."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CannotPlay(f"this proof needs the package {error.name}, which isn't installed") from None
+
+
+def checked_rounds(claim: Guarantee, game: Game) -> range:
+    return range(1 if claim.every_round or "t" in formula_of(claim).variables else game.rounds, game.rounds + 1)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -29,6 +50,7 @@ class Proof(Displayed):
     With a claim, `excess` is the same kind of interval for the regret less the bound, at the worst round and u.
     The `witness` is the game that reaches the bottom of `excess`, or without a claim that of `worst`.
     For "all" rounds it is a counterexample, if there is one. A proof then has its `lines` and its `certificate`.
+    If it is of several guarantees, then each has one of its `parts`, and its verdict is the worst of theirs.
     """
 
     _view = "proofs:proof_view"
@@ -39,7 +61,7 @@ class Proof(Displayed):
     worst: tuple[float, float]
     scope: str
     witness: Result | None = attrs.field(repr=False)
-    certificates: tuple[Certificate, ...] = attrs.field(default=(), repr=False)  # none if every game was played
+    certificates: tuple["Certificate", ...] = attrs.field(default=(), repr=False)  # of a semidefinite program
     claim: str | None = None
     bound: float | None = None  # the claim's value after the last round, if it is known before play
     excess: tuple[float, float] | None = None
@@ -47,6 +69,15 @@ class Proof(Displayed):
     reason: str | None = None  # why it is inconclusive
     lines: tuple[Line, ...] = attrs.field(default=(), repr=False)
     certificate: dict[str, object] | None = attrs.field(default=None, repr=False)
+    parts: tuple["Proof", ...] = attrs.field(default=(), repr=False)
+
+    def judged(self, excess: tuple[float, float], reason: str) -> "Proof":
+        """With the verdict that follows from the witness and the excess. The `reason` is kept if there is none."""
+        if self.witness and self.witness.verdict == "violated":
+            return attrs.evolve(self, excess=excess, verdict="violated", reason=None)
+        if excess[1] <= 0:
+            return attrs.evolve(self, excess=excess, verdict="proved", reason=None)
+        return attrs.evolve(self, excess=excess, verdict="inconclusive", reason=reason)
 
     def to_json(self) -> dict[str, Any]:
         """The record that `--json` prints."""
@@ -69,8 +100,9 @@ class Proof(Displayed):
         if Path(path).suffix.lower() in SUFFIXES:
             if self.certificate is None:
                 raise InputError(f"{path} was not written, because there is no proof for every horizon")
-            heading = f"{self.learner} in {self.game} keeps to {self.claim}. {self.scope}"
-            save_proof(path, heading, self.lines, self.certificate)
+            proved = (each for each in self.parts or [self] if each.certificate)
+            theorems = {f"{x.learner} in {x.game} keeps to {x.claim}. {x.scope}": x.lines for x in proved}
+            save_proof(path, theorems, self.certificate)
         elif self.witness is None:
             raise InputError(f"{path} was not written, because there is no game to save. A proof is a .tex or a .json")
         else:

@@ -14,10 +14,9 @@ from ..losses.curved import AnyCurved
 from ..rules import Game, Learner
 from ..runs import Pairing
 from ..runs.playing import GivenClaim, GivenLemma, Progress
-from .by_certificate import ByCertificate
 from .by_play import by_play
 from .every_horizon import GivenFunction, prove_always
-from .proof import Proof
+from .proof import BY_CHANCE, Proof, needing_packages
 from .trust import is_finite
 from .values.by_values import by_values
 
@@ -73,7 +72,7 @@ def prove_each(
     pairings = [Pairing.of(game, learner, exact, default if rounds is None else rounds, claim) for rounds in horizons]
     report, rules = progress or (lambda done, total: None), pairings[0].game
     if (stated := pairings[0].claim) and stated.by_chance:
-        raise InputError("prove checks bounds on every game, and not in expectation or with a probability")
+        raise InputError(BY_CHANCE)
     if stated and (failed := unmet(stated, rules)):
         raise InputError(f"the claim assumes that {' and that '.join(failed)}")
     is_many = isinstance(rules.domain, AnyConvex) or is_exactly(rules.loss, AnyCurved)
@@ -102,6 +101,8 @@ def _by_play_and_certificates(pairings: list[Pairing], report: Progress, is_grid
         except InputError as refusal:
             raise CannotPlay(f"{too_large}\nNor is there a certificate: {refusal}") from None
     undecided = [k for k, proof in enumerate(played) if proof.verdict != "violated" and proof.worst[1] == math.inf]
+    if not undecided:
+        return played
     try:
         for k, proof in zip(undecided, _by_certificates([pairings[k] for k in undecided], report), strict=True):
             played[k] = _joined(played[k], proof)
@@ -125,6 +126,7 @@ def _tightened(proof: Proof, pairings: list[Pairing], k: int, report: Progress) 
     return _joined(valued, proof)
 
 
+@needing_packages()
 def _by_values(pairings: list[Pairing], k: int, report: Progress) -> Proof:
     count = len(pairings)
     return by_values(pairings[k], min(1.0, 10 / count), lambda done: report(int(100 * (k + done) / count), 100))
@@ -135,7 +137,10 @@ def _is_round(game: Game) -> bool:
     return game.linear and game.outcome_space.is_convex and not game.outcome_space.is_box
 
 
+@needing_packages()
 def _by_certificates(pairings: list[Pairing], report: Progress) -> list[Proof]:
+    from .linear.by_certificate import ByCertificate  # SymPy and JAX are slow to import
+
     plans, total = [], 0.0
     for pairing in reversed(pairings):  # the longest comes first, so that a refusal is quick
         plans.append(ByCertificate(pairing))

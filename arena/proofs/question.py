@@ -1,41 +1,89 @@
 """What is asked of a method that covers every horizon, and what it answers."""
 
+import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import attrs
+import numpy as np
 
+from ..auditor.guarantees import ambiguous_names
+from ..engine import Stream, enter, guarantees_of, stream
+from ..engine.players import Started
+from ..errors import CannotPlay, InputError
+from ..kernels import Array
 from ..rules import Game, Guarantee, Learner
 from ..runs import Result
+from .exports import Line
+from .linear.family import real_games
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Question:
     game: Game  # its `rounds`, and with `any_d` its d, are only an example
     learner: Learner
-    claim: Guarantee | None  # None asks for the learner's own guarantee
+    name: str  # the learner's
+    given: Guarantee | None  # the user's claim
+    own: str = ""  # or else the name of one of the learner's guarantees
     potential: Callable[..., object] | None = None
     invariant: Callable[..., object] | None = None
     any_d: bool = False
 
+    @functools.cached_property
+    def example(self) -> Game:
+        """One of the games that it is about, which can really be played."""
+        return real_games(self.game)[0]
 
-@attrs.frozen
-class Line:
-    """One line of a proof: some words, and perhaps a formula after them, as text and as LaTeX."""
+    @functools.cached_property
+    def started(self) -> Started[Learner]:
+        return enter(self.learner, f"the learner {self.name}", self.example, stream(0, Stream.LEARNER))
 
-    words: str
-    formula: str = ""
-    latex: str = ""
-    depth: int = 0  # a line that supports the one before it lies deeper
+    @functools.cached_property
+    def guarantees(self) -> list[Guarantee]:
+        return guarantees_of(self.started, self.example)
+
+    @functools.cached_property
+    def claim(self) -> Guarantee:
+        """With the learner's numbers as they are in the example."""
+        stated = guarantees_of(self.started, self.example, self.given) if self.given else self.guarantees
+        if (claim := next((each for each in stated if self.given or each.name == self.own), None)) is None:
+            raise CannotPlay(f"the learner doesn't state {self.own!r} in every dimension")
+        for name, owner in ambiguous_names(claim, self.example).items():
+            advice = f"Write learner.{name} or {owner}.{name}"
+            raise InputError(f"{name} is ambiguous, since the learner has its own. {advice}")
+        return claim
+
+    def is_learners(self, name: str, value: float) -> bool:
+        """Whether a number that the claim names is the learner's. It must then be traced, as it may depend on T."""
+        if name not in self.claim.parameters or (self.given and name in self.given.parameters):
+            return False
+        if np.array_equal(getattr(self.started.player, name, ()), value):
+            return True
+        if not self.given or name == "rounds":
+            raise CannotPlay(f"{name} isn't one of the learner's numbers, so it may be another at another horizon")
+        return False
+
+    def is_broken_by(self, game: Result) -> bool:
+        return any(audit.verdict == "violated" and (self.given or audit.name == self.own) for audit in game.audits)
+
+
+class Strain(NamedTuple):
+    """If a game opens with this move, for a third of these rounds, then the learner meets an end of the floats."""
+
+    game: Game
+    rounds: int
+    move: Array
+    effect: str
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Argument:
-    """A proof for every horizon if it has a `certificate`, and otherwise the `reason` why there is none."""
+    """A proof over the real numbers if it has a `certificate`, and otherwise the `reason` why there is none."""
 
-    claim: Guarantee
     scope: str = ""  # the games that it covers, as a sentence
     lines: tuple[Line, ...] = ()
     certificate: dict[str, object] | None = None  # JSON, whose "method" is a key of `every_horizon.CHECKERS`
+    strains: tuple[Strain, ...] = ()  # where floats may part from the real numbers
     reason: str | None = None
     witness: Result | None = None  # a real game that breaks the claim, if the method has found one
-    horizons: tuple[int, ...] = (10, 100, 1000)  # at which to look for a counterexample, if there is no proof
+    horizons: tuple[int, ...] = ()  # at which to look for a counterexample

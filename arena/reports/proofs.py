@@ -16,6 +16,9 @@ from .terminal import Cell, ViewPart, table, text, verdict_text
 
 def proofs_view(*proofs: Proof) -> Iterator[ViewPart]:
     last = proofs[-1]
+    if last.parts:
+        yield from (part for each in last.parts for part in proofs_view(each))
+        return
     yield proof_answer(*proofs)
     if last.rounds == "all":
         if last.reason:

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from types import FrameType, MemberDescriptorType, TracebackType
 
 import numpy as np
+from sympy import Expr
 
 from ..forms import is_exactly
 from ..kernels import norm
 from ..rules import Feedback, Game, Learner
 from ..rules.fresh import fresh
 from ..rules.state import GENERATORS
-from .combinations import Combination
-from .linear import Arithmetic, Reader, Straight, combination, number, vector
+from .linear import Operations, Read, Straight, combination, number, vector
 from .memory import as_number
 from .namespaces import standing_in
 from .paths import Refusal, Value, following, here, is_traced_code, proving, refusal_of, refuse
@@ -36,7 +36,7 @@ FORBIDDEN_CALLS = {
 class _CurvedOutcome(Unreadable):
     """Of a loss that isn't linear, only the gradient at the point played may be read."""
 
-    def __init__(self, at: Combination, slope: Combination) -> None:
+    def __init__(self, at: Expr, slope: Expr) -> None:
         super().__init__("it reads y, which under a curved loss is not the gradient")
         self._at, self._slope = at, slope
 
@@ -46,8 +46,8 @@ class _CurvedOutcome(Unreadable):
 class Blind:
     """Its methods raise `Untraceable`. `rounds`, and each round's t, are whole numbers or else formulas."""
 
-    def __init__(self, learner: Learner, game: Game, geometry: Geometry, rounds: Value, arithmetic: Arithmetic) -> None:
-        self.is_linear, self.draws, self.arithmetic = game.linear, game.draws, arithmetic
+    def __init__(self, learner: Learner, game: Game, geometry: Geometry, rounds: Value, read: Read) -> None:
+        self.is_linear, self.draws, self.read = game.linear, game.draws, read
         self.player: Value = fresh(learner)
         self._game = veiled(game, geometry, _whole(rounds))
 
@@ -67,11 +67,11 @@ class Blind:
         }
         self.run(lambda: self.player.start(self._game, Unreadable(DRAWS)))
 
-    def predict(self, hint: Combination | None) -> Combination:
-        played: Combination = self.run(lambda: combination(self.player.predict(_context(hint))))
+    def predict(self, hint: Expr | None) -> Expr:
+        played: Expr = self.run(lambda: combination(self.player.predict(_context(hint))))
         return played
 
-    def observe(self, t: Value, hint: Combination | None, played: Combination, gradient: Combination) -> None:
+    def observe(self, t: Value, hint: Expr | None, played: Expr, gradient: Expr) -> None:
         y = vector(gradient) if self.is_linear else _CurvedOutcome(played, gradient)
         loss: Value = number(None, secret="it reads the loss, an inner product")
         arm: Value = number(None, int, "it reads the arm drawn") if self.draws else -1
@@ -94,7 +94,7 @@ class Blind:
             with np.errstate(all="ignore"), proving(), standing_in(self._stand_in), _strictly():
                 return code()
 
-        with refusing(), following(Straight([], Reader(self.arithmetic))):
+        with refusing(), following(Straight([], Operations(self.read))):
             return _on_path()
 
 
@@ -102,7 +102,7 @@ def _whole(count: Value) -> Value:
     return count if isinstance(count, int) else number(count, int)
 
 
-def _context(hint: Combination | None) -> Value:
+def _context(hint: Expr | None) -> Value:
     return np.zeros(0) if hint is None else vector(hint)
 
 

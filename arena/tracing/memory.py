@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from types import BuiltinFunctionType, FunctionType
 
 import numpy as np
+import sympy
+from sympy import Expr
 
-from .combinations import Combination
 from .linear import DIMENSION, Cells, combination, number, vector
 from .paths import Value, refuse
 from .rounds import refusing
@@ -20,12 +21,12 @@ def as_number(value: Value) -> Value:
         return None
     kind = value.dtype if isinstance(value, Cells) else np.asarray(value).dtype
     entry = value.entries.item() if isinstance(value, Cells) else np.asarray(value).item()
-    return None if kind not in (float, int) or (isinstance(entry, float) and not np.isfinite(entry)) else entry
+    return None if kind not in (float, int) or sympy.S(entry) in (sympy.nan, sympy.oo, -sympy.oo) else entry
 
 
 class Memory:
     def __init__(self, player: Value) -> None:
-        self.vectors: dict[str, Combination] = {}
+        self.vectors: dict[str, Expr] = {}
         self.numbers: dict[str, Value] = {}
         self._kinds: dict[str, Value] = {}
         self._owners: dict[int, str] = {}
@@ -61,7 +62,7 @@ class Memory:
         mine, theirs = self._copier.form, other._copier.form
         return next((name for name in mine | theirs if mine.get(name, self) != theirs.get(name, self)), None)
 
-    def recalled(self, vectors: Mapping[str, Combination], numbers: Mapping[str, Value]) -> Value:
+    def recalled(self, vectors: Mapping[str, Expr], numbers: Mapping[str, Value]) -> Value:
         """A copy of the learner, with these in place of its own."""
         made = {name: vector(each) for name, each in (self.vectors | dict(vectors)).items()}
 

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable
 from typing import Literal, NoReturn, Protocol
 
+from sympy import Expr, S
+
 from ..comparators import Domain, Free
 from ..comparators.classes.any_convex import AnyConvex
 from ..forms import is_exactly
 from ..losses.curved import AnyCurved
 from ..rules import Game
-from .combinations import ZERO, Combination
 from .linear import DIMENSION, PLAIN_ARRAY, combination, number, vector
 from .paths import Value, refuse, unwatched
 from .snapshots import Unreadable
@@ -29,11 +30,11 @@ class Geometry(Protocol):
     """Answers for the comparators' set. `read` collects what was asked: centre, reach, radius, type and rounds."""
 
     region: Domain
-    centre: Combination
+    centre: Expr
     reach: Value
     read: set[str]
 
-    def ask(self, method: Method, argument: Combination) -> Combination: ...
+    def ask(self, method: Method, argument: Expr) -> Expr: ...
 
 
 class Veil(Unreadable):
@@ -84,14 +85,14 @@ def is_veiled_exactly(part: object, *kinds: type) -> bool:
         return is_exactly(part, *kinds)
 
 
-def _put(out: Value, point: Combination) -> None:
+def _put(out: Value, point: Expr) -> None:
     if not isinstance(out, Symbol):
         refuse(PLAIN_ARRAY)
     out.write(vector(point))
 
 
 def _veiled_set(geometry: Geometry) -> Veil:
-    def ask(method: Method, argument: Value) -> Combination:
+    def ask(method: Method, argument: Value) -> Expr:
         with unwatched():
             return geometry.ask(method, combination(argument))
 
@@ -146,7 +147,7 @@ def veiled(game: Game, geometry: Geometry, rounds: Value) -> Value:
             game.domain,
             "domain",
             family=None,
-            centre=lambda d: vector(ZERO),
+            centre=lambda d: vector(S.Zero),
             reach=lambda start: math.inf,
             project=lambda point, out: _put(out, combination(point)),
         )

@@ -28,6 +28,18 @@ def log_weight(learner, u, t):
     return learner.total[u] + np.log(np.exp(-learner.eta * learner.total).sum()) / learner.eta
 
 
+class Tuned(Hedge):
+    def start(self, game, rng):
+        self.total, self.eta = np.zeros(game.d), np.sqrt(8 * np.log(game.d) / game.rounds)
+
+
+class Stating(Hedge):
+    def guarantees(self, game):
+        yield arena.Guarantee("hoeffding", "log(d)/eta + eta*t/8", potential=log_weight)
+        yield arena.Guarantee("hopeful", "log(d)/eta + eta*t/9")
+        yield arena.Guarantee("one horizon", float(game.rounds))
+
+
 class Wide(Hedge):
     """It learns nothing if there are many experts."""
 

@@ -1,7 +1,10 @@
 """`prove` for every horizon, from a potential or of a lemma."""
 
+import contextlib
 import copy
 import json
+import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -11,23 +14,13 @@ import sympy
 
 import arena
 from arena.cli import main
-from arena.proofs import every_horizon
+from arena.proofs.exact.reals import number
+from arena.proofs.exact.terms import Fact
 from arena.proofs.potentials import certificates, rules, worker
-from arena.proofs.potentials.reading import number
 from arena.proofs.potentials.samples import Samples
-from arena.proofs.potentials.terms import Fact
 
 FILE = Path(__file__).with_name("potentials.py")
 HOEFFDING = {"rounds": "all", "claim": "log(d)/eta + eta*t/8", "potential": f"{FILE}:log_weight"}
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """It saves starting a process for each proof, and looking for counterexamples."""
-    monkeypatch.setattr(worker.Worker, "__init__", lambda self: None)
-    monkeypatch.setattr(worker.Worker, "__exit__", lambda *_: None)
-    monkeypatch.setattr(worker.Worker, "call", lambda _, function, *arguments, **options: function(*arguments))
-    monkeypatch.setattr(every_horizon, "_counterexample", lambda *_: None)
 
 
 def test_a_carried_potential_proves_the_shipped_code_and_the_proof_is_saved(quick, tmp_path, capsys):
@@ -53,6 +46,26 @@ def test_hoeffding_holds_in_every_dimension_and_no_corrupted_proof_of_it_passes(
     code["terms"][0] = ["__import__", "os"]
     for wrong in (weaker, unproved, stronger, code):
         assert certificates.fault_in(wrong | {"digest": certificates.digest_of(wrong)})
+
+
+@pytest.mark.parametrize(
+    ("game", "factor", "verdict"), [("choice(d=any)", 1, "proved"), ("choice(d=8)", 0.999, "inconclusive")]
+)
+def test_hedge_tuned_to_the_horizon_has_the_textbooks_bound(quick, game, factor, verdict):
+    proof = arena.prove(game, f"{FILE}:Tuned", **HOEFFDING | {"claim": f"{factor}*sqrt(T*log(d)/2)"})
+    assert proof.verdict == verdict
+    assert "in every dimension from 2 up" in proof.scope or "not always true" in proof.reason
+
+
+def test_each_of_a_learners_guarantees_gets_a_verdict(quick, run_arena):
+    done = run_arena(f"prove 'choice(d=8)' {FILE}:Stating --rounds all --strict --save both.tex")
+    assert done.status == 1
+    assert "log(d)/eta + eta*t/8 is proved" in done.out and "log(d)/eta + eta*t/9 is neither proved" in done.out
+    assert "leaves out 'one horizon'" in " ".join(done.out.split())
+    checked = run_arena("verify both.certificate.json")
+    assert (checked.status, "hoeffding" in checked.out, "hopeful" in checked.out) == (0, True, False)
+    if shutil.which("pdflatex"):
+        subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "both.tex"], check=True)
 
 
 def test_a_potential_that_fails_shows_where(quick):
@@ -96,5 +109,5 @@ def test_the_known_inequalities_are_true(name):
 
 
 def test_a_call_that_overruns_is_stopped():
-    with worker.Worker() as solver:
+    with contextlib.closing(worker.Solver()) as solver:
         assert solver.call(time.sleep, 60, seconds=0.05, otherwise="stopped") == "stopped"

@@ -129,7 +129,7 @@ def test_a_corrupted_certificate_is_rejected():
 
 
 def test_a_wrong_solver_proves_nothing_false(monkeypatch):
-    from arena.proofs import by_certificate, solving
+    from arena.proofs.linear import by_certificate, solving
 
     def careless(*arguments, **options):
         multipliers, gram = solving.solve(*arguments, **options)

@@ -14,9 +14,10 @@ from first_order import Decaying, Descent, Strong
 
 import arena
 from arena.proofs.every_horizon import check
+from arena.proofs.exact.regions import T, always, region, t
+from arena.proofs.exact.terms import Fact
 from arena.proofs.quadratic import arguing
-from arena.proofs.quadratic.formulas import T, always, as_squares, t
-from arena.proofs.quadratic.recurrence import region
+from arena.proofs.quadratic.conditions import as_squares
 
 ANY = "convex(domain=any(radius=1), outcomes=ball)"
 CURVED = "convex(domain=any(radius=1), outcomes=ball, loss=any({}))"
@@ -32,6 +33,29 @@ class Counting(Descent):
         super().step(gradient, t)
 
 
+class Twice(Descent):
+    """It keeps its point under two names."""
+
+    def start(self, game, rng):
+        super().start(game, rng)
+        self.played = self.point.copy()
+
+    def predict(self, x):
+        return self.played
+
+    def step(self, gradient, t):
+        super().step(gradient, t)
+        self.played = self.point.copy()
+
+
+class Parting(Twice):
+    """Its two points are equal after round 1, but the one that it plays then runs the wrong way."""
+
+    def step(self, gradient, t):
+        self.domain.project(self.point - self.eta * gradient, self.point)
+        self.domain.project(self.played - self.eta * (gradient if t == 1 else -gradient), self.played)
+
+
 @pytest.fixture
 def hasty(monkeypatch):
     """Only the simplest potentials, and no counterexample."""
@@ -43,6 +67,7 @@ def hasty(monkeypatch):
     ("game", "learner", "claim"),
     [
         (ANY, Decaying, "3*sqrt(T)"),
+        (ANY, Twice, "sqrt(T)"),
         (ANY, Counting, "2*sqrt(2*t)"),
         (ANY, "osd", TEXTBOOK),
         ("convex(domain=free, outcomes=ball)", "osd(eta=5)", TEXTBOOK),
@@ -64,6 +89,7 @@ def test_a_claim_that_is_a_little_too_low_has_a_real_game(hasty, monkeypatch):
     [
         (ANY, Descent, "0.999999999*sqrt(T)"),  # the samples can't tell
         (ANY, Decaying, "1e9*(1 + log(T))"),  # it holds at every sample
+        (ANY, Parting, "sqrt(T)"),
         (ANY, "osd", "rho**2*sqrt(T)"),  # on a smaller set, the regret is ρ √T
     ],
 )
@@ -151,7 +177,7 @@ def test_what_only_shows_late_or_elsewhere(hasty, learner, cause):
 def test_a_saved_proof_is_checked_again_and_a_corrupted_one_is_rejected(run_arena, tmp_path):
     done = run_arena(f"prove '{ANY}' {first_order.__file__}:Descent --rounds all --claim 'sqrt(T)' --save proof.tex")
     assert "Φ(t) = (sqrt(T)/2)·‖point - u‖²" in done.out
-    assert r"\Phi_t = \left(\frac{\sqrt{T}}{2}\right)" in (tmp_path / "proof.tex").read_text()
+    assert r"\Phi (t) = (\frac{\sqrt{T}}{2})" in (tmp_path / "proof.tex").read_text()
     assert run_arena("verify proof.certificate.json").status == 0
     good = json.loads((tmp_path / "proof.certificate.json").read_text())
     changes = [
@@ -185,10 +211,11 @@ def test_a_saved_proof_is_checked_again_and_a_corrupted_one_is_rejected(run_aren
 
 def test_signs_are_decided_for_every_round():
     rounds = region(1, None)
-    assert always(1 / (2 * sympy.sqrt(t)) - sympy.sqrt(t + 1) + sympy.sqrt(t), ">", rounds)
-    assert not always(10**40 / t - 1 / sympy.sqrt(t), ">=", rounds)
-    assert not always(sympy.sqrt(t - 2), ">=", rounds)
-    assert not always(1 / (t - 3) ** 2, ">=", rounds)
+    assert always(Fact(1 / (2 * sympy.sqrt(t)) - sympy.sqrt(t + 1) + sympy.sqrt(t), ">"), rounds)
+    assert not always(Fact(10**40 / t - 1 / sympy.sqrt(t)), rounds)
+    assert not always(Fact(sympy.sqrt(t - 2)), rounds)
+    assert not always(Fact(1 / (t - 3) ** 2), rounds)
+    assert always(Fact(4 * T - 3 * sympy.sqrt(T), ">"), (Fact(T - 16, ">"),))
     assert as_squares(sympy.Matrix([[T, t], [t, T]]), rounds)
     assert as_squares(sympy.Matrix([[t, T], [T, t]]), rounds) is None
     assert as_squares(sympy.Matrix([[0, 1 / T], [1 / T, 1]]), rounds) is None
@@ -240,7 +267,7 @@ def test_a_claim_in_the_path_length_at_one_horizon():
     assert arena.prove(game, Staying, claim="squared_path_length(2) + 3", rounds=3).verdict == "proved"
 
 
-def test_a_row_of_a_matrix_is_named_as_the_obstacle():
+def test_a_row_of_a_matrix_is_named_as_the_obstacle(hasty):
     class InARow(Descent):
         def start(self, game, rng):
             super().start(game, rng)
@@ -248,4 +275,4 @@ def test_a_row_of_a_matrix_is_named_as_the_obstacle():
             self.point = self.rows[0]
 
     proof = arena.prove("convex(domain=any(radius=1), outcomes=ball)", InARow, claim="2*sqrt(T)", rounds="all")
-    assert (proof.verdict, "self.point is a view" in proof.reason) == ("inconclusive", True)
+    assert (proof.verdict, "self.point is a view" in proof.reason) == ("inconclusive", True), proof.reason

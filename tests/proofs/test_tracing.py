@@ -15,7 +15,6 @@ import arena
 from arena.comparators import Ball, Box
 from arena.forms import is_exactly
 from arena.kernels import norm
-from arena.proofs.traces import Untraceable
 
 ANY = "convex(domain=any(radius=1), outcomes=ball)"
 OWN_DICE = np.random.default_rng()
@@ -85,7 +84,7 @@ TRICKS = [
 
 @pytest.mark.parametrize(("message", "condition"), TRICKS)
 def test_a_hidden_branch_is_refused_with_its_line(message, condition):
-    with pytest.raises(Untraceable) as refusal:
+    with pytest.raises(arena.CannotPlay) as refusal:
         arena.prove(ANY, doubling_if(condition), rounds=3)
     assert f"it {message}" in str(refusal.value)
     assert re.search(r"in line \d+ of \S*test_tracing.py", str(refusal.value))
@@ -127,7 +126,7 @@ class InTwoDimensions(Descent):
     ],
 )
 def test_other_ways_out_of_the_family(learner, message):
-    with pytest.raises(Untraceable, match=message):
+    with pytest.raises(arena.CannotPlay, match=message):
         arena.prove("convex(d=2, domain=ball, outcomes=ball)", learner, rounds=3)
 
 

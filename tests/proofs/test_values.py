@@ -113,7 +113,7 @@ SHIFT = np.array([1.0, -1.0])
         (hedge_with(lambda self, x: self.mix() + SHIFT * np.exp(-1e9 * (gap(self) - 1.234) ** 2)), "may be illegal"),
         (hedge_with(lambda self, x: self.mix() * (1 - np.exp(-1e9 * (gap(self) - 1.234) ** 2))), "may be illegal"),
         (hedge_with(raising), "round 3 it may raise an error"),
-        (hedge_with(lambda self, x: self.mix() + 0 * np.sin(gap(self))), "no interval rule for sin"),
+        (hedge_with(lambda self, x: self.mix() + 0 * np.sin(gap(self))), "the operation sin"),
         (Counted, "self.count may change unseen"),
         (Lucky, "depends on chance"),
     ],

@@ -1,5 +1,6 @@
 """A proof as data, and its checker, which only applies the rules that the proof names."""
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Sequence
@@ -9,18 +10,15 @@ import sympy
 from sympy import Expr
 
 from ...errors import InputError
+from ..exact.solver import FARTHEST, follows
+from ..exact.terms import SIGNS, Every, Fact, If, IfZero, Total, Unfit
 from .rules import Goal, open_goals
-from .solver import FARTHEST, follows
-from .terms import SIGNS, Every, Fact, If, IfZero, Total, Unfit
-from .worker import Worker
+from .worker import Solver
 
 METHOD = "potentials"
 SOLVER_SECONDS, SECONDS = 20.0, 120.0
-HEADS = {
-    head.__name__: head
-    for head in (sympy.Add, sympy.Mul, sympy.Pow, sympy.exp, sympy.log, sympy.loggamma, sympy.polygamma, sympy.Tuple)
-    + (If, IfZero, Total, Every)
-}
+FUNCTIONS = sympy.exp, sympy.log, sympy.loggamma, sympy.polygamma, If, IfZero, Total, Every
+HEADS = {head.__name__: head for head in (sympy.Add, sympy.Mul, sympy.Pow, sympy.Tuple, *FUNCTIONS)}
 
 
 class Step(NamedTuple):
@@ -43,15 +41,9 @@ def certificate_of(statement: str, obligations: Sequence[Shown]) -> dict[str, ob
 
     def term(each: Expr) -> int:
         if each not in places:
-            row = [type(each).__name__, *map(term, each.args)]
+            row = [type(each).__name__, *([each.name] if each.is_Symbol else map(term, each.args))]
             places[each] = len(table)
-            table.append(
-                ["Rational", str(each.p), str(each.q)]
-                if each.is_Rational
-                else ["Symbol", each.name]
-                if each.is_Symbol
-                else row
-            )
+            table.append(["Rational", str(each.p), str(each.q)] if each.is_Rational else row)
         return places[each]
 
     def fact(each: Fact) -> list[object]:
@@ -60,16 +52,11 @@ def certificate_of(statement: str, obligations: Sequence[Shown]) -> dict[str, ob
     def step(each: Step) -> list[object]:
         return [each.rule, list(map(term, each.arguments)), list(map(step, each.below))]
 
-    goals = [
-        {
-            "words": words,
-            "aim": fact(goal.aim),
-            "facts": list(map(fact, goal.facts)),
-            "size": term(goal.size),
-            "proof": step(proof),
-        }
-        for words, goal, proof in obligations
-    ]
+    def obligation(words: str, goal: Goal, proof: Step) -> dict[str, object]:
+        aim, *facts = map(fact, (goal.aim, *goal.facts))
+        return {"words": words, "aim": aim, "facts": facts, "size": term(goal.size), "proof": step(proof)}
+
+    goals = [obligation(*each) for each in obligations]
     certificate: dict[str, object] = {"method": METHOD, "statement": statement, "terms": table, "obligations": goals}
     return certificate | {"digest": digest_of(certificate)}
 
@@ -81,10 +68,14 @@ def digest_of(certificate: dict[str, object]) -> str:
 
 
 def check(certificate: dict[str, object]) -> str:
-    with Worker() as worker:
-        if fault := worker.call(fault_in, certificate, seconds=SECONDS, otherwise="checking it took too long"):
+    with contextlib.closing(Solver()) as worker:
+        if fault := fault_found_by(worker, certificate):
             raise InputError(fault)
     return str(certificate["statement"])
+
+
+def fault_found_by(worker: Solver, certificate: dict[str, object]) -> str | None:
+    return worker.call(fault_in, certificate, seconds=SECONDS, otherwise="checking it took too long")
 
 
 def fault_in(certificate: dict[str, Any]) -> str | None:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Expr, Mul, Symbol, Tuple, exp, log
 
-from .algebra import Algebra, algebra_of, factors
-from .solver import opposite
-from .terms import (
+from ..exact.algebra import Algebra, algebra_of, factors
+from ..exact.terms import (
     ONE,
     ZERO,
     Fact,
@@ -43,18 +42,26 @@ class Goal(NamedTuple):
 
     @property
     def symbols(self) -> frozenset[Symbol]:
-        return symbols_in(self.aim.term).union(*(symbols_in(fact.term) for fact in self.facts))
+        return symbols_in(*(fact.term for fact in (self.aim, *self.facts)))
 
     def about(self, aim: Fact, *more: Fact) -> "Goal":
         """Another goal under the same facts, and perhaps more. What it says of every entry, it says of a new one."""
         term, facts = aim.term, (*self.facts, *more)
         if is_entry(term):
-            taken = {label_of(each) for each in symbols_in(term).union(*(symbols_in(fact.term) for fact in facts))}
+            taken = set(map(label_of, Goal(aim, facts, self.size).symbols))
             term = at(term, next(label for label in _numbered("k") if label not in taken))
         return Goal(Fact(algebra_of(facts, self.size).simplified(term), aim.relation), facts, self.size)
 
     def defining(self, *terms: Expr) -> list["Goal"]:
         return [self.about(need) for term in terms for need in dict.fromkeys(needs(term, evaluated_in(self.aim.term)))]
+
+
+RULES: dict[str, Callable[..., list[Goal]]] = {}
+
+
+def rule(function: Callable[..., list[Goal]]) -> Callable[..., list[Goal]]:
+    """A certificate calls it by its name."""
+    return RULES.setdefault(function.__name__, function)
 
 
 def _numbered(name: str) -> Iterable[str]:
@@ -71,6 +78,7 @@ def _with(goal: Goal, term: Expr, *more: Fact) -> Goal:
     return goal.about(Fact(term, goal.aim.relation), *more)
 
 
+@rule
 def unfold(goal: Goal, *symbols: Symbol) -> list[Goal]:
     """Replaces each symbol by what a fact says that it equals."""
     aim, facts = goal.aim, goal.facts
@@ -89,12 +97,14 @@ def value_of(symbol: Symbol, facts: Iterable[Fact]) -> Expr:
     raise Unfit(f"no fact gives {symbol}")
 
 
+@rule
 def rescale(goal: Goal, total: Expr, *symbols: Symbol) -> list[Goal]:
     """Divides some symbols by a total that is 1."""
     term = substituted(_inequality(goal, total), {symbol: symbol / total for symbol in symbols if symbol.is_Symbol})
     return [*goal.defining(total), goal.about(Fact(total - 1, "==")), _with(goal, term)]
 
 
+@rule
 def cancel(goal: Goal, factor: Expr) -> list[Goal]:
     """Takes out one of the term's factors, which isn't negative."""
     number, parts = factors(_inequality(goal, factor))
@@ -104,31 +114,36 @@ def cancel(goal: Goal, factor: Expr) -> list[Goal]:
     return [_with(goal, factor), _with(goal, Mul(number / sign, *(f**k for f, k in parts if (f, k) not in taken)))]
 
 
+@rule
 def parts(goal: Goal, *terms: Expr) -> list[Goal]:
     """No part is negative, nor is what is left."""
     rest = _inequality(goal, *terms) - Add(*terms)
     return [*goal.defining(*terms), *(goal.about(Fact(each)) for each in terms), _with(goal, rest)]
 
 
+@rule
 def termwise(goal: Goal, entry: Expr) -> list[Goal]:
     """A sum has the sign of its entries."""
     return [*goal.defining(entry), _with(goal, entry), goal.about(Fact(_inequality(goal) - Total(entry)))]
 
 
+@rule
 def sides(goal: Goal) -> list[Goal]:
     if goal.aim.relation != "==":
         raise Unfit("the rule is for an equation")
     return [goal.about(Fact(goal.aim.term)), goal.about(Fact(-goal.aim.term))]
 
 
+@rule
 def cases(goal: Goal, test: Expr, is_strict: Expr) -> list[Goal]:
     """Either the test is above 0 or it isn't; or else either it is 0 or it isn't."""
     if is_entry(test):
         raise Unfit("the cases must be of one number")
     case = Fact(test, ">" if is_strict else "==")
-    return [*goal.defining(test), goal.about(goal.aim, case), goal.about(goal.aim, opposite(case))]
+    return [*goal.defining(test), goal.about(goal.aim, case), goal.about(goal.aim, case.opposite)]
 
 
+@rule
 def weigh(goal: Goal, term: Expr, weight: Expr) -> list[Goal]:
     """Takes away a multiple of a fact."""
     rest = _with(goal, _inequality(goal, term, weight) - weight * term)
@@ -137,6 +152,7 @@ def weigh(goal: Goal, term: Expr, weight: Expr) -> list[Goal]:
     return [*goal.defining(weight, term), goal.about(Fact(term)), goal.about(Fact(weight)), rest]
 
 
+@rule
 def exponentiate(goal: Goal, weight: Expr, inside: Expr) -> list[Goal]:
     """r ≥ weight · ln(a) if exp(r / weight) ≥ a."""
     rest = _inequality(goal, weight, inside) + weight * log(inside)
@@ -166,6 +182,7 @@ def known(goal: Goal, instance: Tuple) -> tuple[Expr, list[Goal]]:
     return term, [*goal.defining(*instance[1:]), *logarithms, *(goal.about(Fact(each)) for each in conditions)]
 
 
+@rule
 def bound(goal: Goal, instance: Tuple, weight: Expr) -> list[Goal]:
     """Takes away a multiple of a known inequality."""
     term, conditions = known(goal, instance)
@@ -173,6 +190,7 @@ def bound(goal: Goal, instance: Tuple, weight: Expr) -> list[Goal]:
     return [*conditions, *goal.defining(weight), goal.about(Fact(weight)), _with(goal, rest)]
 
 
+@rule
 def recall(goal: Goal, *instances: Tuple) -> list[Goal]:
     """Adds known inequalities to the facts."""
     found = [known(goal, each) for each in instances]
@@ -182,7 +200,7 @@ def recall(goal: Goal, *instances: Tuple) -> list[Goal]:
 def _path(goal: Goal, ends: dict[Symbol, tuple[Expr, Expr]]) -> tuple[Expr, Symbol, Goal, list[Goal]]:
     """The term as s goes from 0 to 1, a goal that knows that s does, and the goals that make the term smooth."""
     numbers = [end for pair in ends.values() for end in pair]
-    taken = goal.symbols.union(*map(symbols_in, numbers), ends)
+    taken = goal.symbols | symbols_in(*numbers, *ends)
     s = next(symbol for symbol in map(Symbol, _numbered("s")) if symbol not in taken)
     if not all(symbol.is_Symbol for symbol in ends):
         raise Unfit("only a symbol can move")
@@ -192,6 +210,7 @@ def _path(goal: Goal, ends: dict[Symbol, tuple[Expr, Expr]]) -> tuple[Expr, Symb
     return moved, s, along, [*goal.defining(*numbers), *smooth]
 
 
+@rule
 def taylor(goal: Goal, order: Expr, *starts: Tuple) -> list[Goal]:
     """Along the straight path from where each symbol starts to where it is, f(1) is f(0) + f'(s) for some s, and is
     f(0) + f'(0) + f''(s)/2 for some s. Orders 1 and 2 ask for the sign of each part, and 3 for that of the whole.
@@ -206,6 +225,7 @@ def taylor(goal: Goal, order: Expr, *starts: Tuple) -> list[Goal]:
     return [*smooth, _with(along, tangent + slope.diff(s) / 2)]
 
 
+@rule
 def chord(goal: Goal, symbol: Symbol, low: Expr, high: Expr) -> list[Goal]:
     """What is concave in a number is least at an end of its range."""
     _inequality(goal, symbol, low, high)
@@ -215,27 +235,7 @@ def chord(goal: Goal, symbol: Symbol, low: Expr, high: Expr) -> list[Goal]:
     return [*smooth, *within, along.about(Fact(-f.diff(s, 2))), *ends]
 
 
-RULES: dict[str, Callable[..., list[Goal]]] = {
-    rule.__name__: rule
-    for rule in (
-        unfold,
-        rescale,
-        cancel,
-        parts,
-        termwise,
-        sides,
-        cases,
-        weigh,
-        exponentiate,
-        bound,
-        recall,
-        taylor,
-        chord,
-    )
-}
-
-
 @functools.lru_cache(maxsize=4096)
-def open_goals(goal: Goal, rule: str, arguments: tuple[Expr, ...]) -> list[Goal]:
+def open_goals(goal: Goal, name: str, arguments: tuple[Expr, ...]) -> list[Goal]:
     """Those that the rule leaves, and that the signs of their parts don't settle."""
-    return [each for each in dict.fromkeys(RULES[rule](goal, *arguments)) if not each.algebra.shows(each.aim)]
+    return [each for each in dict.fromkeys(RULES[name](goal, *arguments)) if not each.algebra.shows(each.aim)]

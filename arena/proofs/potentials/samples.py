@@ -3,7 +3,7 @@
 import functools
 import operator
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import scipy.special
@@ -11,7 +11,7 @@ import sympy
 from numpy.typing import NDArray
 from sympy import Expr, Symbol
 
-from .terms import Branch, Every, Fact, If, Total, label_of, relabelled
+from ..exact.terms import Branch, Every, Fact, If, Total, label_of, relabelled
 
 Floats = NDArray[np.float64]  # a row for each sample, and a column for each entry of a typical vector
 
@@ -35,6 +35,14 @@ class Samples:
         self.values, self.count, self.d = values, count, d
         self._known: dict[Expr, Floats] = {}
         self._holds: dict[Fact, NDArray[np.bool_]] = {}
+
+    @classmethod
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        values = {name: np.vstack([part.values[name] for part in parts]) for name in parts[0].values}
+        return cls(values, sum(part.count for part in parts), parts[0].d)
+
+    def columns(self, terms: Iterable[Expr]) -> Floats:
+        return np.hstack([np.zeros((self.count, 0)), *map(self, terms)])
 
     def __call__(self, term: Expr) -> Floats:
         if term not in self._known:

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from sympy import Integer
 
+from ..exact.solver import FARTHEST, follows
+from ..exact.terms import Unfit
 from .certificates import Step
 from .rules import Goal, open_goals
 from .samples import Samples
-from .solver import FARTHEST, follows
 from .steps import Roles, known_sums, steps_for
-from .terms import Unfit
+from .worker import Solver
 
 # How much a proof's steps may cost along one branch, and the solver's seconds for each goal.
 EFFORTS = [(0.5, 0.2), (1.5, 0.2), (2, 0.2), (2.5, 0.2), (3, 0.2), (2, 2.0), (4, 0.3), (5, 0.3), (7, 0.5), (9, 1.0)]
 LONGEST = 250  # the most terms in a goal that is worth pursuing
+SIDE_SECONDS = 1.5  # for a fact that may not be needed
 
 
 class Failure(NamedTuple):
@@ -26,9 +28,24 @@ class OutOfTime(Exception):
     pass
 
 
-def find_proofs(
-    goals: list[Goal], samples: Samples, roles: Roles, seconds: float
-) -> tuple[list[Step | Failure], float]:
+class Prover:
+    """It remembers what came of each goal, and spends its `seconds` of the processor in a worker."""
+
+    def __init__(self) -> None:
+        self.worker, self.proofs, self.seconds = Solver(), dict[Goal, Step | Failure](), 0.0
+
+    def attempt(self, goals: list[Goal], samples: Samples, roles: Roles, is_needed: bool) -> None:
+        """What failed once is tried again only if it is needed."""
+        left = [goal for goal in goals if not isinstance(self.proofs.get(goal), Step)]
+        if left and (is_needed or not any(goal in self.proofs for goal in left)):
+            allowed = min(self.seconds if is_needed else SIDE_SECONDS, max(self.seconds, 0.5))
+            job = left, Samples.joined([samples]), roles, allowed
+            found, spent = self.worker.call(_find, *job, seconds=allowed + 2.5, otherwise=([Failure(None)], allowed))
+            self.proofs.update(zip(left, found, strict=False))
+            self.seconds -= spent
+
+
+def _find(goals: list[Goal], samples: Samples, roles: Roles, seconds: float) -> tuple[list[Step | Failure], float]:
     """It stops at the first goal that it fails on, and says how many of the processor's seconds it took."""
     began = time.process_time()
     search = Search(samples, roles, began + seconds)
@@ -110,7 +127,7 @@ class Search:
             steps = [self._by_solver(each, reaches) for each in open_goals(goal, "recall", tuple(instances))]
             return Step("recall", tuple(instances), tuple(filter(None, steps)), goal.aim) if all(steps) else None
 
-        needed = known_sums(goal, self.roles)
+        needed = known_sums(goal)
         if not (needed and (best := attempt(needed, range(FARTHEST)))):
             return None
         reach = int(best.below[-1].arguments[0]) if best.below else 0

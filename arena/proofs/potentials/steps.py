@@ -8,9 +8,8 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Expr, Integer, Mul, Symbol, Tuple, exp, log
 
-from .algebra import factors, leaves
-from .rules import KNOWN, Goal, value_of
-from .terms import (
+from ..exact.algebra import factors, leaves
+from ..exact.terms import (
     ONE,
     ZERO,
     Branch,
@@ -25,9 +24,11 @@ from .terms import (
     label_of,
     relabelled,
     remembered,
+    stem_of,
     summands,
     symbols_in,
 )
+from .rules import KNOWN, Goal, value_of
 
 Move = tuple[float, str, tuple[Expr, ...]]
 
@@ -41,13 +42,13 @@ class Roles(NamedTuple):
     predictions: tuple[Symbol, ...]
 
 
-def _stem(symbol: Symbol) -> str:
-    return str(symbol.name.partition("[")[0])
+def _known(name: str, *arguments: Expr) -> Tuple:
+    return Tuple(Symbol(name), *arguments)
 
 
 def _moves(term: Expr) -> bool:
     """Whether it depends on the round's moves."""
-    return any(_stem(each) in ("x", "y") for each in symbols_in(term))
+    return any(stem_of(each) in ("x", "y") for each in symbols_in(term))
 
 
 def steps_for(goal: Goal, roles: Roles) -> Iterator[Move]:
@@ -58,16 +59,13 @@ def steps_for(goal: Goal, roles: Roles) -> Iterator[Move]:
     is_inequality = relation in (">", ">=")
     if is_inequality and (factor := _signed_factor(goal)) != 1:
         yield 0, "cancel", (factor,)
-    curved = [each for each in _parts(term) if isinstance(each, exp | log | sympy.loggamma)]
+    curved = _parts(term, exp, log, sympy.loggamma)
     yield 0, "solver", ()
-    stems = {_stem(each) for each in symbols_in(term)}
-    names = [each for each in defined if _stem(each) in stems and not label_of(each) and each not in roles.state]
-    for group in (
-        [each for each in names if each in roles.predictions],
-        [each for each in names if each not in roles.predictions],
-    ):
-        if group:
-            yield 2 if any(map(_moves, curved)) else 1, "unfold", tuple(group)
+    stems = {stem_of(each) for each in symbols_in(term)}
+    names = [each for each in defined if stem_of(each) in stems and not label_of(each) and each not in roles.state]
+    for is_played in (True, False):
+        if group := tuple(each for each in names if (each in roles.predictions) == is_played):
+            yield 2 if any(map(_moves, curved)) else 1, "unfold", group
     if relation == "==":
         yield 1, "sides", ()
     if is_inequality:
@@ -80,20 +78,15 @@ def steps_for(goal: Goal, roles: Roles) -> Iterator[Move]:
         for move in [each for each in in_order(symbols_in(term)) if _moves(each) and not is_entry(each)][:1]:
             if not curved and not term.has(Branch) and len(ends := _ends(goal, move)) == 2:
                 yield 1 / 8, "chord", (move, *ends)
-    tested = [
-        each for fact in (goal.aim, *goal.algebra.facts) for each in _parts(fact.term) if isinstance(each, Branch)
-    ]
-    if tests := [
-        each
-        for each in tested
-        if not is_entry(each.args[0]) and not any(not is_entry(b.args[0]) for b in each.args[0].atoms(Branch))
-    ]:
-        yield 1 / 8, "cases", (tests[0].args[0], ONE if isinstance(tests[0], If) else ZERO)
+    for branch in (each for fact in (goal.aim, *goal.algebra.facts) for each in _parts(fact.term, Branch)):
+        if not is_entry(test := branch.args[0]) and all(is_entry(inner.args[0]) for inner in test.atoms(Branch)):
+            yield 1 / 8, "cases", (test, ONE if isinstance(branch, If) else ZERO)
+            break
 
 
 @remembered
-def _parts(term: Expr) -> list[Expr]:
-    return in_order(each for each in evaluated_in(term) if each.args and not (each.is_Add or each.is_Mul))
+def _parts(term: Expr, *kinds: type) -> list[Expr]:
+    return in_order(each for each in evaluated_in(term) if isinstance(each, kinds))
 
 
 def _has_value(symbol: Symbol, goal: Goal) -> bool:
@@ -102,11 +95,8 @@ def _has_value(symbol: Symbol, goal: Goal) -> bool:
         value = value_of(symbol, goal.facts)
     except Unfit:
         return False
-    return (
-        _stem(symbol) not in ("x", "y", "u")
-        and _stem(symbol) not in map(_stem, symbols_in(value))
-        and not symbol.name.startswith("least")
-    )
+    is_given = stem_of(symbol) in ("x", "y", "u") or symbol.name.startswith("least")
+    return not is_given and stem_of(symbol) not in map(stem_of, symbols_in(value))
 
 
 def _signed_factor(goal: Goal) -> Expr:
@@ -148,10 +138,7 @@ def _by_entries(goal: Goal) -> Iterator[Move]:
             for share in [ZERO, ONE / len(groups)] if rest else [ZERO]:
                 yield 0.5, "parts", tuple((groups[label] + rest * share) * scale for label in sorted(map(str, groups)))
     for total, entries in totals:
-        if (
-            not any(part == total for part, _ in parts)
-            and expanded(term.xreplace({each: each / total for each in entries})) != term
-        ):
+        if total not in dict(parts) and expanded(term.xreplace({each: each / total for each in entries})) != term:
             yield 1, "rescale", (total, *entries)
 
 
@@ -168,16 +155,12 @@ def _owner(product: Expr) -> tuple[str | None, Expr]:
 
 def _of_positive_parts(goal: Goal) -> Iterator[Move]:
     """max(a, 0)² is at most (a - c)² if c ≤ 0. For c it takes the negative part of one of a's terms, or 0."""
-    kinks = [each for each in _parts(goal.aim.term) if isinstance(each, If) and each.args[1:] == (each.args[0], 0)]
+    kinks = [each for each in _parts(goal.aim.term, If) if each.args[1:] == (each.args[0], 0)]
     for kink in filter(_moves, kinks):
         square = Total(kink**2) if is_entry(kink) else kink**2
         if (weight := -goal.aim.term.coeff(square)) and goal.algebra.shows(Fact(weight)):
             below = [each.args[0] - each for each in kinks if each.args[0] in Add.make_args(kink.args[0])]
-            yield (
-                1 / 8,
-                "bound",
-                (Tuple(Symbol("distance to a negative number"), kink.args[0], Add(*below[:1])), weight),
-            )
+            yield 1 / 8, "bound", (_known("distance to a negative number", kink.args[0], Add(*below[:1])), weight)
             return
 
 
@@ -199,20 +182,14 @@ def _of_logarithms(goal: Goal) -> Iterator[Move]:
             inside = Mul(*(each.args[0] ** power for each, power in group.items()))
             if inside not in seen and inside != 1:
                 seen.add(inside)
-                cost = (
-                    0.5
-                    if len(group) == len(kin)
-                    else 1
-                    if group is not kin and len(group) > 1 or len(weights) > 2
-                    else 2.5
-                )
+                cost = 0.5 if len(group) == len(kin) else 1 if len(group) > 1 or len(weights) > 2 else 2.5
                 yield cost, "exponentiate", (weight, inside)
                 if symbols_in(inside):
-                    yield cost, "bound", (Tuple(Symbol("tangent of ln"), inside), weight)
+                    yield cost, "bound", (_known("tangent of ln", inside), weight)
                     yield (
                         cost + (2.5 if inside.has(exp) else 0.5),
                         "bound",
-                        (Tuple(Symbol("Padé bound on ln"), inside), weight),
+                        (_known("Padé bound on ln", inside), weight),
                     )
 
 
@@ -226,7 +203,7 @@ def _of_exponentials(goal: Goal) -> Iterator[Move]:
         for name in KNOWN if exponent else ():
             if "exp" in name:
                 weight = weights[exponent] * exp(unit) * (-1 if "over" in name else 1)
-                yield 1.5, "bound", (Tuple(Symbol(name), exponent - unit), weight)
+                yield 1.5, "bound", (_known(name, exponent - unit), weight)
 
 
 def _ends(goal: Goal, symbol: Symbol) -> list[Expr]:
@@ -241,10 +218,9 @@ def _ends(goal: Goal, symbol: Symbol) -> list[Expr]:
 
 
 def _by_calculus(goal: Goal, roles: Roles, curved: list[Expr]) -> Iterator[Move]:
-    roots = [each for each in _parts(goal.aim.term) if each.is_Pow and not each.exp.is_Integer]
-    kinked = frozenset().union(*(symbols_in(each) for each in _parts(goal.aim.term) if isinstance(each, Branch)))
-    inside = in_order(frozenset().union(*map(symbols_in, curved + roots)) - kinked)
-    moves = [[each for each in inside if _stem(each) == stem] for stem in "xy"]
+    roots = [each for each in _parts(goal.aim.term, sympy.Pow) if not each.exp.is_Integer]
+    inside = in_order(symbols_in(*curved, *roots) - symbols_in(*_parts(goal.aim.term, Branch)))
+    moves = [[each for each in inside if stem_of(each) == stem] for stem in "xy"]
     others = [[each] for each in inside if not is_entry(each) and [each] not in moves] if len(inside) <= 4 else []
     for group in filter(None, moves + others):
         group = [relabelled(group[0], "i")] if any(map(is_entry, group)) else group
@@ -252,12 +228,9 @@ def _by_calculus(goal: Goal, roles: Roles, curved: list[Expr]) -> Iterator[Move]
         ends = _ends(goal, group[0])
         cost = 1 if _moves(group[0]) else 2
         for k, start in enumerate(dict.fromkeys([*predictions, ZERO, *ends])):
-            for order in (2, 3, 1):
-                yield (
-                    cost + min(k, 2) / 2 + (0.5 if order == 1 else 0),
-                    "taylor",
-                    (Integer(order), *(Tuple(each, start) for each in group)),
-                )
+            starts = [Tuple(each, start) for each in group]
+            for order, extra in ((2, 0), (3, 0), (1, 0.5)):
+                yield cost + min(k, 2) / 2 + extra, "taylor", (Integer(order), *starts)
         if len(ends) == 2 and not is_entry(group[0]):
             yield cost + 0.5, "chord", (group[0], *ends)
 
@@ -278,11 +251,11 @@ def _by_facts(goal: Goal) -> Iterator[Move]:
             yield 1.5, "weigh", (term, weight)
 
 
-def known_sums(goal: Goal, roles: Roles) -> list[Tuple]:
+def known_sums(goal: Goal) -> list[Tuple]:
     """Inequalities between the goal's sums: each is a weight, which isn't negative, times a product of variables."""
     algebra = goal.algebra
-    sums = [each for each in _parts(goal.aim.term) if isinstance(each, Total)]
-    near = {each for fact in algebra.facts for each in _parts(fact.term) if isinstance(each, Total)}.union(sums)
+    sums = _parts(goal.aim.term, Total)
+    near = {each for fact in algebra.facts for each in _parts(fact.term, Total)}.union(sums)
     variables: dict[Expr, set[Expr]] = {}
     for each in sums:
         weight, rest = ONE, set()
@@ -292,39 +265,29 @@ def known_sums(goal: Goal, roles: Roles) -> list[Tuple]:
                 weight *= factor
             else:
                 rest.add(base)
-        for key in {weight, ONE}:
-            variables.setdefault(key, set()).update(
-                rest if key == weight else rest | symbols_in(weight) & set(leaves(weight))
-            )
+        variables.setdefault(ONE, set()).update(rest | symbols_in(weight) & set(leaves(weight)))
+        variables.setdefault(weight, set()).update(rest)
     labels = sorted({label for each in symbols_in(goal.aim.term) if (label := label_of(each))} - {"i"})
-    found: list[tuple[Expr, ...]] = [
-        ("sum over one entry", each.args[0], Symbol(label))
-        for each in sums
-        for label in labels
-        if algebra.shows(Fact(each.args[0]))
-    ]
+    found = [_known("sum over one entry", each.args[0], Symbol(label)) for each in sums for label in labels]
+    signed = [term for term, relation in algebra.facts if relation in (">", ">=") and is_entry(term)]
     for weight, bases in variables.items():
-        sides = [
-            term
-            for term, relation in algebra.facts
-            if relation in (">", ">=") and is_entry(term) and set(filter(is_entry, leaves(term))) <= bases
-        ]
-        found += [("sum of entries", weight * a * b) for a, b in itertools.combinations([ONE, *sides], 2)]
+        sides = [term for term in signed if set(filter(is_entry, leaves(term))) <= bases]
+        found += [_known("sum of entries", weight * a * b) for a, b in itertools.combinations([ONE, *sides], 2)]
         vectors = [*_under_roots(goal), *in_order(bases), ONE]
-        found += [("Cauchy-Schwarz", weight, *pair) for pair in itertools.combinations(vectors, 2)]
+        found += [_known("Cauchy-Schwarz", weight, *pair) for pair in itertools.combinations(vectors, 2)]
     chosen = []
-    for name, *arguments in found:
+    for instance in found:
         with contextlib.suppress(Unfit):
-            term, conditions = KNOWN[name](*arguments)
-            used = {each for each in _parts(algebra.simplified(term)) if isinstance(each, Total)}
+            term, conditions = KNOWN[instance[0].name](*instance[1:])
+            used = set(_parts(algebra.simplified(term), Total))
             if used <= near and all(algebra.shows(Fact(each)) for each in conditions):
-                chosen.append(Tuple(Symbol(name), *arguments))
+                chosen.append(instance)
     return chosen[:MOST_KNOWN]
 
 
 def _under_roots(goal: Goal) -> Iterator[Expr]:
     """The vectors whose length the goal has."""
-    for each in _parts(goal.aim.term):
-        if each.is_Pow and each.base.is_Add and each.base.has(Total):
+    for each in _parts(goal.aim.term, sympy.Pow):
+        if each.base.is_Add and each.base.has(Total):
             parts = factors(Add(*(_owner(product)[1] for product in summands(each.base))))[1]
             yield from (part for part, power in parts if power == 2 and is_entry(part))

@@ -2,22 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import sympy
 from sympy import Expr, Symbol
-from sympy.printing.latex import LatexPrinter
-from sympy.printing.str import StrPrinter
 
 from ...comparators.base import name_point
-from ..question import Line
-from .algebra import factors
+from ..exact.algebra import factors
+from ..exact.printing import printed, stated, text
+from ..exact.reals import terms_of
+from ..exact.terms import Fact, remembered, stem_of, symbols_in
+from ..exports import Line
 from .certificates import Shown, Step
 from .induction import Induction, Open
-from .models import terms_of
-from .terms import Branch, Every, Fact, Total, extreme_of, label_of, symbols_in
 
-LONGEST = 400  # of a formula in the terminal
-RELATIONS = {">": (">", ">"), ">=": ("≥", r"\ge"), "==": ("=", "="), "!=": ("≠", r"\ne")}
 RULES = {
     "signs": "By the signs of its parts,",
     "solver": "By polynomial arithmetic (z3),",
@@ -37,79 +33,23 @@ RULES = {
 }
 
 
-class _Text(StrPrinter):  # type: ignore[misc]
-    def _print_Total(self, term: Total) -> str:
-        return f"Σ({self._print(term.args[0])})"
-
-    def _print_Branch(self, term: Branch) -> str:
-        if extreme := extreme_of(term):
-            return f"{extreme}({self._print(term.args[1])}, {self._print(term.args[2])})"
-        test, first, second = map(self._print, term.args)
-        return f"({first} if {test} {RELATIONS[term.taken][0]} 0 else {second})"
-
-    def _print_Rational(self, number: sympy.Rational) -> str:
-        return repr(float(number)) if number.q > 10**12 else str(super()._print_Rational(number))
-
-    _print_If = _print_IfZero = _print_Branch
-
-
-class _Latex(LatexPrinter):  # type: ignore[misc]
-    def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:
-        stem, label = symbol.name.partition("[")[0], label_of(symbol)
-        plain = "".join(each if each.isascii() and each.isalnum() else "." for each in stem)
-        name = (
-            rf"\{stem}"
-            if stem in ("eta", "alpha", "beta", "gamma", "rho", "theta", "mu")
-            else plain
-            if len(plain) == 1
-            else rf"\mathit{{{plain}}}"
-        )
-        return f"{name}_{{{label.replace('_', '.')}}}" if label else name
-
-    def _print_Function(self, term: Expr, exp: str | None = None) -> str:
-        parts = list(map(self._print, term.args))
-        if isinstance(term, Total | Every):
-            whole = (
-                "\\left("
-                + ("\\sum_i " if isinstance(term, Total) else "\\min_i ")
-                + f"\\left[{parts[0]}\\right]\\right)"
-            )
-        elif not isinstance(term, Branch):
-            return str(super()._print_Function(term, exp))
-        elif extreme := extreme_of(term):
-            whole = rf"\{extreme}\left({parts[1]}, {parts[2]}\right)"
-        else:
-            test = f"{parts[0]} {RELATIONS[term.taken][1]} 0"
-            whole = rf"\begin{{cases}} {parts[1]} & {test} \\ {parts[2]} & \text{{otherwise}} \end{{cases}}"
-        return whole if exp is None else f"{whole}^{{{exp}}}"
-
-    _print_Total = _print_Function
-
-
-def text(term: Expr) -> str:
-    whole = str(_Text().doprint(term))
-    return whole if len(whole) <= LONGEST else f"{whole[:LONGEST]} ..."
-
-
-def _line(words: str, facts: Sequence[Fact], depth: int = 0) -> Line:
-    shown = [
-        (f"{text(term)} {RELATIONS[sign][0]} 0", f"{_Latex().doprint(term)} {RELATIONS[sign][1]} 0")
-        for term, sign in facts
-    ]
-    return Line(words, ", ".join(plain for plain, _ in shown), r",\quad ".join(latex for _, latex in shown), depth)
-
-
-def _formula(words: str, term: Expr) -> Line:
-    return Line(words, text(term), _Latex().doprint(term))
-
-
+@remembered
 def _shortest(term: Expr) -> Expr:
     """As it stands or in factors, with each product's exponentials as one."""
     number, parts = factors(term)
-    forms = (
-        sympy.powsimp(each, combine="exp", deep=True) for each in (term, number * sympy.Mul(*(f**k for f, k in parts)))
-    )
-    return min(forms, key=lambda each: len(str(each)))
+    forms = term, number * sympy.Mul(*(f**k for f, k in parts))
+    return min(map(_merged, forms), key=lambda each: len(str(each)))
+
+
+@remembered
+def _merged(term: Expr) -> Expr:
+    if not term.has(sympy.exp):
+        return term
+    parts = list(map(_merged, term.args))
+    powers = [each.args[0] for each in parts if isinstance(each, sympy.exp)] if term.is_Mul else []
+    if len(powers) < 2:
+        return term.func(*parts)
+    return sympy.Mul(sympy.exp(sympy.Add(*powers)), *(each for each in parts if not isinstance(each, sympy.exp)))
 
 
 def _said(argument: Expr, form: str) -> str:
@@ -125,11 +65,11 @@ def _steps(step: Step, depth: int) -> Iterator[Line]:
         return
     said = [_said(each, "{} = {}" if step.rule == "taylor" else "{} for {}") for each in step.arguments]
     how = RULES[step.rule].format(*said, all=" and ".join(said), rest=", ".join(said[1:]))
-    aim = [step.aim._replace(term=_shortest(step.aim.term))]
+    aim = stated([step.aim._replace(term=_shortest(step.aim.term))])
     if step.rule in ("signs", "solver"):
-        yield _line(how, aim, depth)
+        yield Line(how, *aim, depth)
         return
-    yield _line("To show:", aim, depth)
+    yield Line("To show:", *aim, depth)
     yield Line(f"{how}." if step.below else f"{how}. The signs of its parts then show it.", depth=depth)
     for each in step.below:
         yield from _steps(each, depth + 1 if len(step.below) > 1 else depth)
@@ -138,59 +78,49 @@ def _steps(step: Step, depth: int) -> Iterator[Line]:
 def setting(induction: Induction) -> Iterator[Line]:
     """What the symbols are, and what is assumed of the state."""
     model = induction.model
-    for words, value in induction.task.notes.items():
-        yield _formula(words, value.term)
     for name in model.names.values():
         if name.symbols[0] in induction.used:
-            stem = name.symbols[0].name.partition("[")[0]
             what = {"value": "", "least": " the least of"}.get(str(name.kind), " the point of the set nearest to")
-            yield _formula(
-                f"Write {stem} for{what}", name.terms[0] if len(name.terms) == 1 else sympy.Tuple(*name.terms)
-            )
+            value = name.terms[0] if len(name.terms) == 1 else sympy.Tuple(*name.terms)
+            yield Line(f"Write {stem_of(name.symbols[0])} for{what}", *printed("{}", value))
+    for words, value in induction.task.notes.items():
+        yield Line(words, *printed("{}", value.term))
     if assumed := induction.assumed(model.rounds[-1]):
-        yield _line(
-            "The invariants are",
-            [each for each in assumed if each.relation != ">=" or Fact(each.term, ">") not in assumed],
-        )
+        strongest = (each for each in assumed if each.relation != ">=" or Fact(each.term, ">") not in assumed)
+        yield Line("The invariants are", *stated(strongest))
 
 
 def proof_lines(shown: Sequence[Shown]) -> Iterator[Line]:
-    routine = [
-        each for each in shown if not each.words or each.words.startswith("a plain") or each.words.endswith("sign")
+    chief = [
+        each for each in shown if each.words and not each.words.startswith("a plain") and "its sign" not in each.words
     ]
-    for words in dict.fromkeys(each.words for each in shown if each not in routine):
+    for words in dict.fromkeys(each.words for each in chief):
         yield Line(f"{words[0].upper()}{words[1:]}.")
-        for step in dict.fromkeys(each.proof for each in shown if each.words == words):
+        for step in dict.fromkeys(each.proof for each in chief if each.words == words):
             yield from _steps(step, 1)
-    if routine:
-        yield Line(f"The certificate has {len(routine)} more facts: operations are defined, and plain invariants hold.")
+    if routine := len(shown) - len(chief):
+        yield Line(f"The certificate has {routine} more facts: operations are defined, and plain invariants hold.")
 
 
-def obstacle(stuck: Open, induction: Induction) -> tuple[str, list[Line]]:
+def obstacle(stuck: Open) -> tuple[str, list[Line]]:
     """The reason, and the lines that show it."""
-    what = stuck.duty.words or "every operation is defined"
-    lines = [_line("It needs:", [stuck.goal.aim])]
+    what, aim = stuck.duty.words or "every operation is defined", stuck.goal.aim
+    lines = [Line("It needs:", *stated([aim]))]
     if stuck.sample is None:
         return f"the rules couldn't show that {what}", lines
-    samples, round = stuck.samples, stuck.duty.round
+    task, samples, round = stuck.induction.task, stuck.induction.samples[stuck.duty.place], stuck.duty.round
     arrays = [*round.before.values(), round.moves["x"], round.moves["y"]] if round else []
-    needed = {each.name.partition("[")[0] for each in induction.used | symbols_in(stuck.goal.aim.term)}
-    groups = [terms_of(array) for array in (*arrays, induction.task.u)] + [
-        (Symbol(name),) for name in ("t", "T")[not round :]
-    ]
+    groups = [*map(terms_of, (*arrays, task.u)), *([(Symbol("t"),)] if round else []), (Symbol("T"),)]
+    needed = set(map(stem_of, stuck.induction.used | symbols_in(aim.term)))
     place = [
-        name_point(f"{stem} =", np.hstack([samples(term)[stuck.sample] for term in terms]).squeeze())
+        name_point(f"{stem_of(terms[0])} =", samples.columns(terms)[stuck.sample].squeeze())
         for terms in groups
-        if terms and terms[0].is_Symbol and (stem := terms[0].name.partition("[")[0]) in needed
+        if terms and terms[0].is_Symbol and stem_of(terms[0]) in needed
     ]
-    if induction.task.u.ndim == 0 and induction.task.against:
-        index = induction.task.u.item().term
+    if task.u.ndim == 0 and task.against:
+        index = task.u.item().term
         place.append(f"u is expert {int(index if index.is_Integer else samples.values['[u]'][stuck.sample, 0]) + 1}")
-    value = samples(stuck.goal.aim.term)[stuck.sample].min()
-    lines.append(Line(f"That is {value:.3g} where {', '.join(place) or 'it starts'}."))
-    return (
-        f"it is not always true that {what}. An invariant may rule out a state that play can't reach"
-        if round
-        else f"it is false that {what}",
-        lines,
-    )
+    lines.append(Line(f"That is {samples(aim.term)[stuck.sample].min():.3g} where {', '.join(place) or 'it starts'}."))
+    if round is None:
+        return f"it is false that {what}", lines
+    return f"it is not always true that {what}. An invariant may rule out a state that play can't reach", lines

@@ -3,13 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import sympy
 from sympy import Expr
 
 from ...errors import InputError
+from ...tracing.vectors import Vector
+from ..exact import formulas
+from ..exact.reals import FALSE, Real
+from ..exact.regions import RHO, T, always, is_continuous, region, t
+from ..exact.terms import Fact, Unfit
+from ..linear.vectors import C, G, H, Query, U, X
 from .conditions import Weights, first_fault
-from .formulas import RHO, T, always, is_defined, parse, t
-from .recurrence import C, G, H, Query, Recurrence, Round, U, X, region
+from .recurrence import Recurrence, Round
 
 NUMBERS = ("radius", "centre_norm", "steepest", "strongly_convex", "smooth")
 FLAGS = ("holds_origin", "is_free", "every_round")
@@ -50,6 +54,17 @@ def check(certificate: Mapping[str, Any]) -> str:
     return f"For every horizon, the rounds that it records have a regret of at most {recurrence.bound}{terms}."
 
 
+def parse(text: str, names: Mapping[str, Expr]) -> Expr:
+    def look_up(name: str) -> Real:
+        if name not in names:
+            raise Unfit(f"a quadratic potential can't be checked with {name[:80]}")
+        return Real(names[name])
+
+    if FALSE in (found := formulas.parse(text, look_up)).needs:
+        raise Unfit(f"in the certificate, {text[:80]} is not defined")
+    return found.term
+
+
 def _read(data: Mapping[str, Any]) -> tuple[Recurrence, list[Weights]]:
     """Each formula may use only the vectors that exist by then, and must be linear in them."""
     scalars = {"t": t, "T": T, "rho": RHO}
@@ -57,20 +72,20 @@ def _read(data: Mapping[str, Any]) -> tuple[Recurrence, list[Weights]]:
     reach = parse(data["reach"], {"rho": RHO})
     mu, smooth = numbers["strongly_convex"], numbers["smooth"]
     sizes = [*(each for each in numbers.values() if each is not None), *([] if smooth is None else [smooth - mu])]
-    if not all(always(each, ">=", ()) for each in sizes) or numbers["radius"] == 0:
+    if not all(is_continuous(each, ()) and always(Fact(each), ()) for each in sizes) or numbers["radius"] == 0:
         raise InputError("the certificate has a radius or a curvature that is out of range")
     taken = {*scalars, "sqrt", "log", *map(str, (C, U, G, X, H))}
 
     def new(name: str, others: Sequence[Expr]) -> Expr:
         if not name.isidentifier() or name in {*taken, *map(str, others)} or len(others) >= MOST_NAMES:
             raise InputError(f"the certificate has too many vectors, or can't have one called {name[:40]!r}")
-        return sympy.Symbol(name, real=True)
+        return Vector(name)
 
     def vector(text: str, known: Sequence[Expr], start: int | None) -> Expr:
         formula = parse(text, (scalars if start else {"T": T, "rho": RHO}) | {str(each): each for each in known})
         weights = [formula.diff(each) for each in known]
         is_whole = formula.subs(dict.fromkeys(known, 0)) == 0
-        if not is_whole or not all(is_defined(each, region(start, numbers["radius"])) for each in weights):
+        if not is_whole or not all(is_continuous(each, region(start, numbers["radius"])) for each in weights):
             raise InputError(f"in the certificate, {text[:80]} is not a linear combination of vectors")
         return formula
 

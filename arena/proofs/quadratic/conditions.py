@@ -1,14 +1,16 @@
 """What a potential and the facts' weights must meet to prove a claim. Each condition is a semidefinite matrix."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sympy
 from sympy import Expr
 
-from ..programs import interpolation
-from .formulas import RHO, T, as_squares, t
-from .recurrence import Fact, G, H, Recurrence, Round, U
+from ..exact.regions import Region, T, always, is_continuous, t, tidy
+from ..exact.terms import ONE, Fact
+from ..linear.vectors import Constraint, G, H, U, interpolation, multiples, vectors_in
+from .recurrence import Recurrence, Round
 
 Product = tuple[Expr, Expr, Expr]  # weight · ⟨left, right⟩
 
@@ -26,30 +28,20 @@ class Condition(NamedTuple):
     vectors: Sequence[Expr] = ()
 
 
-def regret_and_facts(recurrence: Recurrence, round: Round) -> tuple[list[Product], list[Fact]]:
+def regret_and_facts(recurrence: Recurrence, round: Round) -> tuple[list[Product], list[Constraint]]:
     """A bound on the round's regret, and the facts that are about no other vectors than the proof needs."""
     mu, gap = recurrence.strongly_convex, round.played - U
     smooth = None if recurrence.smooth == mu else recurrence.smooth  # a wider class
     regret, curved = interpolation(G, H, gap, mu, smooth)
     terms = recurrence.first_terms if round is recurrence.first else recurrence.later_terms
-    products = [(sympy.S.One, *pair) for pair in regret] + [(-weight, each, each) for weight, each in terms]
-    used = vectors_in([*(each for product in products for each in product), *round.after.values()])
-    used += vectors_in(each for query in round.queries for each in (query.answer, query.argument))
-    facts = [*recurrence.facts(round), *(Fact(*pair) for pair in curved)]
+    products = [(ONE, *pair) for pair in regret] + [(-weight, each, each) for weight, each in terms]
+    used = vectors_in([*itertools.chain(*products), *round.vectors, *(query.answer for query in round.queries)])
+    facts = [*recurrence.facts(round), *curved]
     return products, [fact for fact in facts if set(vectors_in(fact)) <= {*used, *recurrence.state}]
 
 
-def vectors_in(formulas: Iterable[Expr]) -> list[Expr]:
-    return sorted({symbol for each in formulas for symbol in each.free_symbols} - {t, T, RHO}, key=str)
-
-
-def cost(facts: Sequence[Fact], weights: Sequence[Expr]) -> Expr:
+def cost(facts: Sequence[Constraint], weights: Sequence[Expr]) -> Expr:
     return sympy.Add(*(weight * fact.limit for weight, fact in zip(weights, facts, strict=True)))
-
-
-def running_bound(recurrence: Recurrence) -> Expr:
-    """The claim as a function of the rounds played."""
-    return recurrence.bound if recurrence.every_round else recurrence.bound.subs(T, t)
 
 
 def growth(bound: Expr) -> Expr:
@@ -80,7 +72,7 @@ def conditions(recurrence: Recurrence, weights: Weights) -> Iterator[Condition]:
         where = (spare, 1) if recurrence.every_round else (spare.subs(t, T), None)
         yield _sign("the rounds' costs add up to no more than the bound", *where)
     else:
-        bound = running_bound(recurrence)
+        bound = recurrence.running_bound
         yield _sign("the first round costs no more than the bound", bound.subs(t, 1) - first, None)
         yield _sign("a later round costs no more than the bound grows", growth(bound) - later, 2)
         if bound.has(sympy.log):
@@ -95,9 +87,28 @@ def _form(words: str, products: Sequence[Product], start: int | None) -> Conditi
     vectors = vectors_in(each for _, *sides in products for each in sides)
     matrix = sympy.zeros(len(vectors))
     for weight, left, right in products:
-        outer = sympy.Matrix([[left.diff(a) * right.diff(b) / 2 for b in vectors] for a in vectors])
-        matrix += (outer + outer.T).applyfunc(lambda entry, weight=weight: entry * weight)
+        for (row, a), (column, b) in itertools.product(multiples(left).items(), multiples(right).items()):
+            for place in itertools.permutations([vectors.index(row), vectors.index(column)]):
+                matrix[place] += a * b / 2 * weight
     return Condition(words, matrix, start, vectors)
+
+
+def as_squares(matrix: sympy.Matrix, where: Region) -> list[tuple[Expr, sympy.Matrix]] | None:
+    """LDLᵀ: weights and rows whose weighted squares add up to the matrix. None if it may not be semidefinite.
+
+    A pivot need only be positive inside the region, since the matrix is continuous up to the edge.
+    """
+    if not all(is_continuous(entry, where) for entry in matrix):
+        return None
+    inside, squares = tuple(Fact(each.term, ">") for each in where), []
+    matrix = matrix.applyfunc(tidy)
+    for k in range(matrix.rows):
+        if always(Fact(pivot := matrix[k, k], ">"), inside):
+            squares.append((pivot, row := (matrix[k, :] / pivot).applyfunc(tidy)))
+            matrix = (matrix - pivot * row.T * row).applyfunc(tidy)
+        elif not all(always(Fact(entry, "=="), inside) for entry in matrix[k, :]):
+            return None
+    return squares
 
 
 def first_fault(recurrence: Recurrence, weights: Weights) -> str | None:

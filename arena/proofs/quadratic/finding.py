@@ -6,17 +6,16 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
-import clarabel
 import numpy as np
 import sympy
-from scipy import sparse
 from sympy import Expr
 
 from ...kernels import Array
-from ..solving import settings
-from .conditions import Condition, Weights, conditions, regret_and_facts, running_bound, vectors_in
-from .formulas import RHO, T, t
-from .recurrence import C, Recurrence, U
+from ..exact.regions import RHO, T, t
+from ..linear.solving import solver_for, triangle
+from ..linear.vectors import C, U, vectors_in
+from .conditions import Condition, Weights, conditions, regret_and_facts
+from .recurrence import Recurrence
 
 SAMPLES = (1, 2, 3, 5, 9, 16, 40, 200, 10**4, 10**6)
 DENOMINATORS = (1, 2, 4, 8, 20, 100, 1000, 10**4)
@@ -61,12 +60,11 @@ def _general(
 ) -> tuple[list[Expr], Weights]:
     """Each weight is an unknown combination of powers of the step sizes, and of the rate at which the bound grows."""
     later, unknowns = recurrence.later, []
-    vectors = [later.played, *later.after.values(), *(query.argument for query in later.queries)]
-    steps = _shapes([vector.diff(each) for vector in vectors for each in vectors_in([vector])])
+    steps = _shapes([vector.diff(each) for vector in later.vectors for each in vectors_in([vector])])
     steps = [step for step in steps if step != 1] or [sympy.S.One]
     own, plain = (_shapes([step**power for step in steps for power in each]) for each in (powers, others))
     if any(each.has(t) for each in own):
-        rates = _shapes([running_bound(recurrence).diff(t)])
+        rates = _shapes([recurrence.running_bound.diff(t)])
         rises = [rise for each in own if (rise := sympy.expand(each - each.subs(t, t - 1))) != 0]
     else:
         rates, rises = _shapes([recurrence.bound.subs(t, T) / T]), []
@@ -79,7 +77,7 @@ def _general(
 
     inside = recurrence.inside() if is_relative else []
     held = [each - U if each in inside else each for each in recurrence.state]
-    held += [*([] if inside else [U]), *([C] if recurrence.uses_centre(later) else [])]
+    held += [*([] if inside else [U]), *([C] if later.uses_centre else [])]
     potential = [(combination(own), *pair) for pair in itertools.combinations_with_replacement(held, 2)]
     shapes = (
         _shapes([each.subs(t, 1) for each in plain + terms]),
@@ -144,9 +142,9 @@ def _balanced(block: Array) -> Array:
 def _solved(blocks: Sequence[Array], is_sparse: bool) -> Array:
     """Minimises the multiple of the identity that every block needs to be semidefinite."""
 
-    def stacked(block: Array) -> Array:  # as Clarabel takes a symmetric matrix
-        j, i = np.tril_indices(len(block))
-        return np.asarray(block[i, j] * np.where(i == j, 1.0, math.sqrt(2))[:, None])
+    def stacked(block: Array) -> Array:
+        i, j, stretch = triangle(len(block))
+        return np.asarray(block[i, j] * stretch[:, None])
 
     rows = np.vstack([stacked(np.dstack([block, np.eye(len(block))])) for block in blocks])
     count, sizes = rows.shape[1] - 2, list(map(len, blocks))
@@ -154,11 +152,9 @@ def _solved(blocks: Sequence[Array], is_sparse: bool) -> Array:
     total = columns.shape[1]
     signs = np.eye(total)[0 if is_sparse else -1 :]
     costs = np.append(np.full(total - 1, 1e-4 if is_sparse else 0.0), 1.0)
-    cones = [clarabel.NonnegativeConeT(len(signs) + sizes.count(1))]
-    cones += [clarabel.PSDTriangleConeT(size) for size in sizes if size > 1]
-    system, offsets = sparse.csc_matrix(-np.vstack([signs, columns])), np.append(np.zeros(len(signs)), rows[:, 0])
-    problem = sparse.csc_matrix((total, total)), costs, system, offsets, cones, settings()
-    found = np.nan_to_num(clarabel.DefaultSolver(*problem).solve().x)[:-1]
+    system, offsets = np.vstack([signs, columns]), np.append(np.zeros(len(signs)), rows[:, 0])
+    solver = solver_for(costs, system, offsets, len(signs) + sizes.count(1), [size for size in sizes if size > 1])
+    found = np.nan_to_num(solver.solve().x)[:-1]
     return np.asarray(found[count:] - found[:count] if is_sparse else found)
 
 

@@ -5,120 +5,82 @@ import math
 import re
 
 import numpy as np
-import sympy
 from sympy import Expr
 
-from ...auditor.formula import CONSTANTS, NAMES
+from ...auditor import class_of
 from ...auditor.terms import game_values
-from ...comparators import Free
+from ...comparators import Domain, Free
 from ...comparators.classes.any_convex import AnyConvex
-from ...errors import InputError
-from ...rules import Game, Guarantee, Learner
+from ...kernels import Array
+from ...tracing import Untraceable
 from ...tracing.blind import Blind
-from ...tracing.combinations import ZERO, Combination
-from ...tracing.linear import COMPARISONS, Arithmetic
 from ...tracing.memory import Memory
-from ...tracing.paths import Value
-from ..traces import Untraceable, curvature_of, region_of
-from .conditions import vectors_in
-from .formulas import RHO, Region, T, always, meant, parse, t, tidy
-from .recurrence import C, G, Query, Recurrence, Round, U, X, region
+from ...tracing.vectors import Vector
+from ..exact.reals import Real
+from ..exact.regions import RHO, T, is_continuous, meant, region, t, tidy
+from ..exact.terms import ONE, ZERO, Unfit
+from ..linear.claims import CONSTANT, NORM, multiples_in
+from ..linear.family import curvature_of
+from ..linear.following import Follower
+from ..linear.reading import Linear
+from ..linear.vectors import C, G, Query, U, Values, X, answer, collected, evaluate, multiples, needed, vectors_in
+from ..question import Question
+from .recurrence import Recurrence, Round
 
-GUESSES = 5
+GUESSES = 8
 RESERVED = r"[cugxhtT]|p\d+|rho|sqrt|log"
-NORM, SQUARES = sympy.symbols("norm squares")
-TERMS = {"norm(u)": NORM, "norm(u, 2)": NORM, "squared_norms(2)": SQUARES}
+EARLY = "'"  # marks round 1's own vectors, so that a later round can't take them for its own
 ALLOWED = "the claim must be a formula in T and t, plus multiples of norm(u)**2 and squared_norms(2) that have no t"
 
 
-class Formulas(Arithmetic):
-    """Numbers in t, T and ρ. An operation must be defined, and a comparison decided, in the whole region."""
-
-    def __init__(self, where: Region) -> None:
-        self.where = where
-
-    def exact(self, value: float) -> Expr:
-        return meant(value)
-
-    def apply(self, primitive: str, *numbers: Value) -> Value:
-        a, b = sympy.sympify(numbers[0], strict=True), sympy.sympify(numbers[-1], strict=True)
-        if primitive in (*COMPARISONS, "max", "min"):
-            return self._compare(primitive, a, b)
-        powers = {"reciprocal": -1, "sqrt": sympy.S.Half, "rsqrt": -sympy.S.Half, "square": 2, "pow": b}
-        if primitive not in powers or not sympy.S(powers[primitive]).is_Rational:
-            return None
-        return sympy.powdenest(a ** powers[primitive]) if always(a, ">", self.where) else None
-
-    def _compare(self, primitive: str, a: Expr, b: Expr) -> Value:
-        def surely(relation: str) -> bool:
-            return bool(sympy.Rel(a - b, 0, relation)) if b.is_infinite else always(a - b, relation, self.where)
-
-        if primitive in ("max", "min"):
-            low, high = (a, b) if surely("<=") else (b, a) if surely(">=") else (None, None)
-            return high if primitive == "max" else low
-        yes = {"lt": ["<"], "le": ["<="], "gt": [">"], "ge": [">="], "eq": ["=="], "ne": ["<", ">"]}
-        opposite = {"lt": "ge", "ge": "lt", "gt": "le", "le": "gt", "eq": "ne", "ne": "eq"}[primitive]
-        return True if any(map(surely, yes[primitive])) else False if any(map(surely, yes[opposite])) else None
-
-
-class Follower:
-    """It answers for the domain. Each round has basis vectors of its own, so that one can't be taken for another's."""
-
-    def __init__(self, game: Game, learner: Learner, has_centre: bool) -> None:
-        self.game, self.region, self.read = game, region_of(game), set[str]()
-        self.radius = meant(float(self.region.reach(self.region.centre(game.dimension))))
-        self.reach: Value = RHO if isinstance(game.domain, AnyConvex) else self.radius
-        self._names, self._count = {0: C}, 0
-        self.centre = Combination({0: sympy.S.One}) if has_centre else ZERO
-        self._queries: list[tuple[Query, Combination]] = []
-        self.blind = Blind(learner, game, self, T, Formulas(region(None, self.radius)))
+class TwoRounds(Follower):
+    def __init__(self, question: Question, has_centre: bool) -> None:
+        super().__init__(game := question.game, question.learner, f"the learner {question.name}", has_centre)
+        self.question, self.radius = question, meant(float(self.region.reach(self.region.centre(game.dimension))))
+        self.reach, self._mark = RHO if isinstance(game.domain, AnyConvex) else self.radius, EARLY
+        self.blind = Blind(question.learner, game, self, T, Linear(region(None, self.radius)))
         self.numbers = self.blind.numbers()
-        played, self.memory = self._play(sympy.S.One)
-        first = played, [query for query, _ in self._queries]
-        self.first, self.later = self._both(first, {name: self.formula(v) for name, v in self.memory.vectors.items()})
+        opening, self.memory = self._play(ONE)
+        self.first, self.later = self._both(opening)
 
-    def formula(self, vector: Combination) -> Expr:
-        if not vector.terms.keys() <= self._names.keys():
-            raise Untraceable("it keeps the feedback of an earlier round")
-        return sympy.Add(*(tidy(sympy.S(weight)) * self._names[k] for k, weight in vector.terms.items()))
+    def unknown(self, name: str) -> Expr:
+        return Vector(name + self._mark)
 
-    def _new(self, name: Expr) -> Combination:
-        self._count += 1
-        self._names[self._count] = name
-        return Combination({self._count: sympy.S.One})
+    def _play(self, round: Expr) -> tuple[Round, Memory]:
+        """The state that it leaves is by the names of the learner's attributes."""
 
-    def ask(self, method: str, argument: Combination) -> Combination:
-        asked = method, self.formula(argument - self.centre if method == "project" else argument)
-        for query, answer in self._queries:
-            if query[1:] == asked:
-                return answer
-        name = sympy.Symbol(f"p{len(self._queries) + 1}", real=True)
-        self._queries.append((Query(name, *asked), self.centre + self._new(name)))
-        return self._queries[-1][1]
+        def own(vector: Expr) -> Expr:
+            early = {each: Vector(each.name[:-1]) for each in vectors_in([vector]) if each.name.endswith(EARLY)}
+            if early and not self._mark:
+                raise Untraceable("it keeps the feedback of an earlier round")
+            return collected(vector.xreplace(early))
 
-    def _play(self, round: Expr) -> tuple[Expr, Memory]:
-        hint = self._new(X) if self.game.hints else None
+        hint = self.unknown(X.name) if self.game.hints else None
         played = self.blind.predict(hint)
-        self.blind.observe(round, hint, played, self._new(G))
-        return self.formula(played - self.centre), Memory(self.blind.player)
+        self.blind.observe(round, hint, played, self.unknown(G.name))
+        memory, queries = Memory(self.blind.player), [Query(own(p), how, own(z)) for p, how, z in self.queries]
+        return Round(own(played - self.centre), queries, {name: own(v) for name, v in memory.vectors.items()}), memory
 
-    def _both(self, first: tuple[Expr, list[Query]], vectors: dict[str, Expr]) -> tuple[Round, Round]:
-        """Guesses which vectors never change, and each number as a formula in t. A round then confirms the guess."""
-        memory, symbols = self.memory, _symbols(list(vectors))
+    def _both(self, opening: Round) -> tuple[Round, Round]:
+        """Guesses which vectors never change or stay equal, and each number as a formula in t. A round confirms it."""
+        memory, vectors, symbols = self.memory, opening.after, _symbols(list(opening.after))
         shifts = {name: self.centre if each.diff(C) == 1 else ZERO for name, each in vectors.items()}
-        still = {name for name, each in vectors.items() if not vectors_in([each.subs(C, 0)])}
-        guesses = {name: meant(n) if isinstance(n, int | float) else n for name, n in memory.numbers.items()}
-        known, changing = dict(guesses), set[str]()
-        self.blind.arithmetic = Formulas(region(2, self.radius))
+        still = {name for name, each in vectors.items() if vectors_in([each]) in ([], [C])}
+        likeness: dict[str, object] = dict(vectors)  # those that have been alike in every guess share a symbol
+        known = {name: meant(n) for name, n in memory.numbers.items()}
+        guesses, changing = dict(known), set[str]()
+        self.blind.read, self._mark = Linear(region(2, self.radius)), ""
         for _ in range(GUESSES):
-            self._names, self._queries = {0: C}, []
-            state = {name: shifts[name] + self._new(symbols[name]) for name in vectors if name not in still}
-            self.blind.player = memory.recalled(state, {name: guesses[name] for name in changing})
-            played, after = self._play(t)
+            firsts = {likeness[name]: name for name in reversed(vectors) if name not in still}
+            twins = {name: firsts[likeness[name]] for name in vectors if name not in still}
+            state = {name: shifts[name] + symbols[twin] for name, twin in twins.items()}
+            self.queries, self.blind.player = [], memory.recalled(state, {name: guesses[name] for name in changing})
+            later, after = self._play(t)
             if name := memory.difference(after):
                 raise Untraceable(f"the form of {name} changes after the first round")
-            moved = {name for name in still if sympy.expand(self.formula(after.vectors[name]) - vectors[name]) != 0}
-            now = {name: meant(n) if isinstance(n, int | float) else n for name, n in after.numbers.items()}
+            moved = {name for name in still if later.after[name] != vectors[name]}
+            parted = {name for name, twin in twins.items() if later.after[name] != later.after[twin]}
+            now = {name: meant(n) for name, n in after.numbers.items()}
             wrong = {
                 name
                 for name, guess in guesses.items()
@@ -126,28 +88,51 @@ class Follower:
                 or tidy(guess.subs(t, 2) - known[name]) != 0
                 or (name not in changing and after.numbers[name] != memory.numbers[name])
             }
-            if not moved and not wrong:
-                opening = {symbols[name]: vectors[name] - self.formula(shifts[name]) for name in state}
-                later = {symbols[name]: self.formula(after.vectors[name] - shifts[name]) for name in state}
-                return _pruned(Round(*first, opening), Round(played, [query for query, _ in self._queries], later))
+            if not moved | parted | wrong:
+                kept = [name for name, twin in twins.items() if name == twin]
+                states = ({symbols[name]: x.after[name] - shifts[name] for name in kept} for x in (opening, later))
+                return _pruned(opening._replace(after=next(states)), later._replace(after=next(states)))
             still, changing = still - moved, changing | wrong
+            likeness = {name: (each, later.after[name]) for name, each in likeness.items()}
             for name in wrong:
                 rise = tidy(now[name] - guesses[name])
                 guesses[name] = now[name].subs(t, t - 1) if rise.has(t) else known[name] + (t - 2) * rise
-        raise Untraceable(f"{min(wrong | moved)} changes in a way that has no simple formula in t")
+        raise Untraceable(f"{min(wrong | moved | parted)} changes in a way that has no simple formula in t")
 
-    def recurrence(self, claim: Guarantee, any_d: bool, is_bounded: bool) -> Recurrence:
-        game, is_any = self.game, isinstance(self.game.domain, AnyConvex)
-        is_free, (mu, smooth) = isinstance(game.domain, Free), curvature_of(game)
-        bound, norm, squares = self._bound(claim, any_d or is_any)
+    def points_played(self, domain: Domain, hints: Array, gradients: Array) -> Array:
+        centre, points = domain.centre(gradients.shape[1]), []
+        values: Values = {T: len(gradients), RHO: domain.reach(centre), C: centre}
+        for k, (hint, gradient) in enumerate(zip(hints, gradients, strict=True)):
+            round = self.later if k else self.first
+            values |= {t: k + 1, G: gradient, X: hint}
+            answer(round.queries, domain, values)
+            points.append(evaluate(round.played, values) + centre)
+            values |= {name: evaluate(each, values) for name, each in round.after.items()}
+        return np.array(points)
+
+    def growth(self) -> float:
+        """The factor by which each late round may stretch the state."""
+        late: Values = {t: 1e9, T: 1e9, RHO: float(self.radius)}
+        rows = [[multiples(each).get(name, ZERO) for name in self.later.after] for each in self.later.after.values()]
+        matrix = np.array([[evaluate(weight, late) for weight in row] for row in rows])
+        return float(np.abs(np.linalg.eigvals(matrix)).max()) if rows else 0.0
+
+    def recurrence(self) -> Recurrence:
+        game, claim = self.game, self.question.claim
+        is_any, is_free = isinstance(game.domain, AnyConvex), isinstance(game.domain, Free)
+        sizes = {name: meant(float(n)) for name, n in game_values(game).items() if name != "d" or not is_any}
+        weights = multiples_in(claim, sizes | {"T": T, "t": t}, self._parameter, where := region(1, self.radius))
+        bound, norm, squares = (weights.pop(name, ZERO) for name in (CONSTANT, NORM, "squared_norms"))
+        if weights or norm.has(t) or squares.has(t) or not all(is_continuous(x, where) for x in (bound, norm, squares)):
+            raise Unfit(ALLOWED)
         if norm != 0 and game.hints:
-            raise InputError("with hints, the claim can't have norm(u)")
-        later_terms = [(squares, G)] if squares != 0 else []
-        start = -self.formula(self.centre) if is_free else self.first.played
+            raise Unfit("with hints, the claim can't have norm(u)")
+        later_terms, (mu, smooth) = [(squares, G)] if squares != 0 else [], curvature_of(game)
+        start = -self.centre if is_free else self.first.played
         return Recurrence(
             first=self.first,
             later=self.later,
-            radius=self.radius if is_bounded else None,
+            radius=None if isinstance(class_of(claim, game), Free) else self.radius,
             reach=self.reach if "reach" in self.read else self.radius,
             centre_norm=meant(float(np.linalg.norm(self.region.centre(game.dimension)))),
             holds_origin=is_any,
@@ -161,20 +146,12 @@ class Follower:
             later_terms=later_terms,
         )
 
-    def _bound(self, claim: Guarantee, any_d: bool) -> tuple[Expr, Expr, Expr]:
-        """The claim's own part, and its multiples of norm(u)² and of the gradients' squared norms."""
-        numbers = {name: meant(n) if isinstance(n, int | float) else n for name, n in self.numbers.items()}
-        given = {name: meant(n) for name, n in claim.parameters.items() if isinstance(n, int | float)}
-        names = {name: n for name, n in (numbers | given).items() if name not in (*NAMES, *CONSTANTS)}
-        names |= {f"learner.{name}": n for name, n in (numbers | given).items()}
-        sizes = {name: meant(float(n)) for name, n in game_values(self.game).items() if name == "B" or not any_d}
-        text = claim.bound if isinstance(claim.bound, str) else repr(float(claim.bound))  # type: ignore[arg-type]
-        whole = parse(text, names | sizes | TERMS | {"T": T, "t": t})
-        parts = whole.subs({NORM: 0, SQUARES: 0}), whole.diff(NORM, 2) / 2, whole.diff(SQUARES)
-        is_linear = sympy.expand(whole - parts[0] - parts[1] * NORM**2 - parts[2] * SQUARES) == 0
-        if not is_linear or any(each.has(t, NORM, SQUARES) for each in parts[1:]):
-            raise InputError(ALLOWED)
-        return parts
+    def _parameter(self, name: str, value: float) -> Real:
+        if not self.question.is_learners(name, value):
+            return Real(meant(value)) if math.isfinite(value) else Real(ZERO) / Real(ZERO)
+        if name not in self.numbers:
+            raise Unfit(f"the claim names {name}, which the learner doesn't hold as a plain number")
+        return Real(meant(self.numbers[name]))
 
 
 def _symbols(names: list[str]) -> dict[str, Expr]:
@@ -184,31 +161,20 @@ def _symbols(names: list[str]) -> dict[str, Expr]:
         word = "_".join(re.findall("[A-Za-z0-9]+", name.removeprefix("self.")))
         if not word.isidentifier() or keyword.iskeyword(word) or re.fullmatch(RESERVED, word):
             word = f"the_{word}"
-        while sympy.Symbol(word, real=True) in symbols.values():
+        while Vector(word) in symbols.values():
             word += "2"
-        symbols[name] = sympy.Symbol(word, real=True)
+        symbols[name] = Vector(word)
     return symbols
 
 
 def _pruned(first: Round, later: Round) -> tuple[Round, Round]:
     """Without the state and the queries that no prediction depends on."""
 
-    def needed(round: Round, live: set[Expr]) -> set[Expr]:
-        found = set(vectors_in([round.played, *(each for name, each in round.after.items() if name in live)]))
-        for query in reversed(round.queries):
-            if query.answer in found:
-                found.update(vectors_in([query.argument]))
-        return found
+    def keeping(round: Round, live: set[Expr]) -> Round:
+        after = {name: each for name, each in round.after.items() if name in live}
+        return Round(round.played, needed(round.queries, [round.played, *after.values()]), after)
 
     live: set[Expr] = set()
-    while more := (needed(later, live) & later.after.keys()) - live:
+    while more := (later.after.keys() & vectors_in(keeping(later, live).vectors)) - live:
         live |= more
-    first, later = (
-        Round(
-            round.played,
-            [query for query in round.queries if query.answer in needed(round, live)],
-            {name: each for name, each in round.after.items() if name in live},
-        )
-        for round in (first, later)
-    )
-    return first, later
+    return keeping(first, live), keeping(later, live)

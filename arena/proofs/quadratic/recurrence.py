@@ -7,16 +7,9 @@ import attrs
 import sympy
 from sympy import Expr
 
-from .formulas import RHO, Region, T, always, t
-
-# The centre, the comparator less the centre, the gradient, the hint, and the gradient at the comparator.
-C, U, G, X, H = sympy.symbols("c u g x h", real=True)
-
-
-class Query(NamedTuple):
-    answer: Expr  # a new point of the domain, less the centre
-    method: str
-    argument: Expr  # less the centre, for `project`
+from ..exact.regions import Region, T, always, region, t
+from ..exact.terms import ONE, ZERO, Fact
+from ..linear.vectors import C, Constraint, G, H, Query, U, X, optimality
 
 
 class Round(NamedTuple):
@@ -24,13 +17,13 @@ class Round(NamedTuple):
     queries: list[Query]
     after: dict[Expr, Expr]  # the state that it leaves
 
+    @property
+    def vectors(self) -> list[Expr]:
+        return [self.played, *self.after.values(), *(query.argument for query in self.queries)]
 
-class Fact(NamedTuple):
-    """⟨left, right⟩ ≤ limit."""
-
-    left: Expr
-    right: Expr
-    limit: Expr = sympy.S.Zero
+    @property
+    def uses_centre(self) -> bool:
+        return any(vector.has(C) for vector in self.vectors)
 
 
 @attrs.frozen(kw_only=True)
@@ -57,19 +50,19 @@ class Recurrence:
     def state(self) -> list[Expr]:
         return list(self.first.after)
 
+    @property
+    def running_bound(self) -> Expr:
+        """The claim as a function of the rounds played."""
+        return self.bound if self.every_round else self.bound.subs(T, t)
+
     def region(self, start: int | None) -> Region:
         least, most = self.horizons
-        limits = [(T, least), *([(most, T)] if most else [])]
-        return (*region(start, self.radius), *(sympy.Ge(*pair, evaluate=False) for pair in limits))
+        return (*region(start, self.radius), Fact(T - least), *([Fact(most - T)] if most else []))
 
     def split(self, horizon: int | None) -> list["Recurrence"]:
         """Parts that together cover every horizon."""
         ranges = [(1, None)] if horizon is None else [(1, horizon), (horizon, None)]
         return [attrs.evolve(self, horizons=each) for each in ranges]
-
-    def uses_centre(self, round: Round) -> bool:
-        vectors = [round.played, *round.after.values(), *(query.argument for query in round.queries)]
-        return any(vector.has(C) for vector in vectors)
 
     def inside(self) -> list[Expr]:
         """The vectors of the state that are always points of the domain, by induction on the round."""
@@ -83,33 +76,24 @@ class Recurrence:
         return self.is_free or all(self._is_mix(round.played, round, inside) for round, inside in rounds)
 
     def _points(self, round: Round, inside: list[Expr]) -> list[Expr]:
-        origin = [-C] if self.holds_origin and self.uses_centre(round) else []
+        origin = [-C] if self.holds_origin and round.uses_centre else []
         return [*inside, *(query.answer for query in round.queries), *origin]
 
     def _is_mix(self, vector: Expr, round: Round, inside: list[Expr]) -> bool:
         points, where = self._points(round, inside), self.region(None if round is self.first else 2)
         shares = [vector.diff(C) * -1 if point == -C else vector.diff(point) for point in points]
         rest = sympy.expand(vector - sum(share * point for share, point in zip(shares, points, strict=True)))
-        last = sympy.S.One - sum(shares)
-        return not self.is_free and rest == 0 and all(always(share, ">=", where) for share in [*shares, last])
+        last = ONE - sum(shares)
+        return not self.is_free and rest == 0 and all(always(Fact(share), where) for share in [*shares, last])
 
-    def facts(self, round: Round) -> Iterator[Fact]:
+    def facts(self, round: Round) -> Iterator[Constraint]:
         """What is known of the round's vectors, but for the loss's curvature."""
         points = [U, *self._points(round, [] if round is self.first else self.inside())]
-        for answer, method, argument in round.queries:
-            outwards = argument - answer if method == "project" else -argument
-            yield from (Fact(outwards, other - answer) for other in [*points, sympy.S.Zero] if other != answer)
+        yield from optimality(round.queries, [*points, ZERO])
         if self.radius is not None and self.reach is not None:
-            yield from (Fact(point, point, self.reach**2) for point in points)
+            yield from (Constraint(point, point, self.reach**2) for point in points)
             if -C in points:
-                yield from (Fact(point + C, point + C, self.radius**2) for point in points if point != -C)
+                yield from (Constraint(point + C, point + C, self.radius**2) for point in points if point != -C)
         if not self.holds_origin:
-            yield Fact(C, C, self.centre_norm**2)
-        yield from (Fact(vector, vector, self.steepest**2) for vector in (G, X, H))
-
-
-def region(start: int | None, radius: Expr | None) -> Region:
-    """Every horizon and reach, with every round from `start` on if one is given."""
-    rounds = [(T, 1)] if start is None else [(t, start), (T, t)]
-    pairs = [*rounds, (radius or 1, RHO)]
-    return (*(sympy.Ge(*pair, evaluate=False) for pair in pairs), sympy.Gt(RHO, 0, evaluate=False))
+            yield Constraint(C, C, self.centre_norm**2)
+        yield from (Constraint(vector, vector, self.steepest**2) for vector in (G, X, H))

@@ -1,4 +1,4 @@
-"""Exact expressions: polynomials with rational coefficients, in variables and in functions of other expressions.
+"""A normal form that suits intervals: polynomials with rational coefficients, in variables and in functions.
 
 Every rewriting here is an identity over the reals, wherever its input is defined. Together they give equal things one
 form often enough that a shift of all the totals, say, is seen to cancel.

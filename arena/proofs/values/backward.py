@@ -1,20 +1,42 @@
 """Backward induction over the states that can be reached, with each round's Bellman inequality certified."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import CannotPlay
 from ...kernels import Array
-from .algebra import ONE, TESTS, Expression, cancelled
+from .algebra import ONE, TESTS, Atom, Expression, cancelled
 from .bounding import Aim, Table, bench_with, highest, table_on, tabulate
 from .intervals import UNKNOWN, Tape, add, enclose, tape_of
-from .rounds import Round, System
 
 ZERO_TABLE = table_on([])
 FUEL_TO_CHECK = 2e7  # for one fault or one end of a range, in one round
 JUMP = "it branches on a value that the adversary moves, so its update may jump"
+
+
+class Round(NamedTuple):
+    """One round, as expressions in the state and the moves. No fault may ever be above 0."""
+
+    regrets: list[Expression]  # against each comparator
+    following: list[Expression]  # the next state
+    faults: dict[Expression, str]
+
+    def map(self, change: Callable[[Expression], Expression]) -> "Round":
+        regrets, following = ([cancelled(change(z)) for z in each] for each in (self.regrets, self.following))
+        return Round(regrets, following, {change(z): words for z, words in self.faults.items()})
+
+
+class System(NamedTuple):
+    """A game against one learner. The state is the `axes`, which the adversary moves, and then the `clocks`."""
+
+    first: Round  # in the moves alone
+    later: Round
+    axes: list[Atom]
+    clocks: list[Atom]
+    moves: list[Atom]
 
 
 class OutOfFuel(CannotPlay):
@@ -35,14 +57,11 @@ class Induction:
             for words, ways in checks[t > 0]:
                 if not any(self._top(z, box, Aim(0.0, 0.0, 0.0, 0.0), FUEL_TO_CHECK) <= 0 for z in ways):
                     raise CannotPlay(f"in round {t + 1} {words}")
-            ranges = [(-self._end(minus, box), self._end(plus, box)) for minus, plus in self._ends(t)]
+            ranges = [(-self._end(-z, box), self._end(z, box)) for z in self._round(t).following]
             if not np.isfinite(ranges).all():
                 raise CannotPlay(f"in round {t + 1} no bound on its state was found")
             self.boxes.append(np.vstack([ranges, moves]))
         self.unit = max(1e-100, *(abs(self._end(z, self.boxes[0])) for z in system.first.regrets))  # of tolerances
-
-    def _ends(self, t: int) -> list[tuple[Expression, Expression]]:
-        return [(-z, z) for z in self._round(t).following]
 
     def _round(self, t: int) -> Round:
         return self.system.later if t else self.system.first

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 import attrs
 import numpy as np
 
-from ...auditor import class_of, formula_of, is_on_the_regret
+from ...auditor import class_of, formula_of, is_on_the_regret, known_bound
 from ...comparators import Box, Finite, Free, Simplex
-from ...engine import Script, guarantees_of
+from ...engine import guarantees_of
 from ...errors import CannotPlay, PlayerError
 from ...forms import is_exactly
 from ...kernels import Array
@@ -18,14 +18,13 @@ from ...regrets import External
 from ...rules import Game, Guarantee
 from ...runs import Pairing, Result
 from ...tracing import Untraceable, trace
-from .. import claims
 from ..by_play import fresh, worst_of
-from ..proof import REGRET, UNPROVED, Proof
+from ..floats import extreme_moves, script, swings
+from ..proof import REGRET, UNBROKEN, UNPROVED, Proof, checked_rounds
 from ..trust import taken_on_trust
-from .backward import Induction, OutOfFuel
+from .backward import Induction, OutOfFuel, System
 from .bounding import MOST_AXES
 from .intervals import add
-from .rounds import System
 
 FUEL = 8e9  # steps of interval arithmetic, which take about a minute
 MOST_MOVES = 5  # numbers that the adversary picks in a round
@@ -44,16 +43,24 @@ def by_values(pairing: Pairing, effort: float, progress: Callable[[float], None]
     (claim,) = guarantees_of(fresh(pairing), game, pairing.claim or REGRET)
     comparators, stops = _comparators(game, claim), _stops(game, claim)
     induction = Induction(_system(pairing, comparators), moves, game.rounds, fuel)
-    # One corner, over and over, is the likeliest game to part the real learner from its exact steps.
+    # Long runs of one move are the likeliest games to part the real learner's floats from its exact steps.
     rows = [np.tile(corner, (game.rounds, 1)) for corner in itertools.product(*moves)]
-    for each in rows:
-        _played(pairing, induction, each)
+    switches = {game.rounds // 3, game.rounds // 2, max(game.rounds - 2, 0)} - {0}
+    trials = rows + [each for move in extreme_moves(game) for at in sorted(switches) for each in swings(game, move, at)]
+    try:
+        for each in trials:
+            _played(pairing, induction, each)
+    except CannotPlay as gap:
+        proof = worst_of(pairing, [script(game, each) for each in trials], str(gap), lambda _: None)
+        if proof.verdict != "violated":
+            raise
+        return proof
     top = math.inf
     with contextlib.suppress(OutOfFuel):
         for greedy, top in _refinements(pairing, induction, stops):  # noqa: B007
             rows[2 ** len(moves) :] = greedy
             progress(1 - induction.bench.fuel[0] / fuel)
-    proof = worst_of(pairing, [_script(game, each) for each in rows], None, lambda _: None)
+    proof = worst_of(pairing, [script(game, each) for each in rows], None, lambda _: None)
     return _with_top(proof, top, -stops[-1])
 
 
@@ -110,7 +117,7 @@ def _comparators(game: Game, claim: Guarantee) -> list[Array | int]:
     against = class_of(claim, game)
     if doubt := taken_on_trust(game, claim):
         raise CannotPlay(doubt)
-    is_plain = is_on_the_regret(claim) and (game.linear or not claim.linearised)
+    is_plain = is_on_the_regret(claim) and claim.regret in (None, External()) and (game.linear or not claim.linearised)
     _need("a claim on the game's own regret", is_plain and against == game.comparators)
     if against == Finite() and game.advice and game.forecasting:
         return list(range(game.dimension))
@@ -122,14 +129,12 @@ def _comparators(game: Game, claim: Guarantee) -> list[Array | int]:
 
 
 def _stops(game: Game, claim: Guarantee) -> list[float]:
-    """Minus the claim after each round, rounded up, or -inf where it claims nothing."""
+    """Minus the claim after each round, or -inf where it claims nothing."""
     is_fixed = formula_of(claim).known_before_play and not (claim.against or claim.hypotheses)
     _need("a claim whose value is known before play", is_fixed)
-    stops = [-math.inf] * game.rounds
-    for t in claims.checked_rounds(claim, game):
-        (bound,) = claims.coefficients(claim, game, t).values()
-        stops[t - 1] = -float(bound)
-    return stops
+    bounds = {t: known_bound(claim, game, t) or 0.0 for t in checked_rounds(claim, game)}
+    _need("a claim that is a finite number", all(map(math.isfinite, bounds.values())))
+    return [-bounds.get(t, math.inf) for t in range(1, game.rounds + 1)]
 
 
 def _system(pairing: Pairing, comparators: list[Array | int]) -> System:
@@ -149,19 +154,15 @@ def _system(pairing: Pairing, comparators: list[Array | int]) -> System:
     return system
 
 
-def _script(game: Game, rows: Array) -> Script:
-    return Script(rows[:, : game.x_size], rows[:, game.x_size :])
-
-
 def _played(pairing: Pairing, induction: Induction, rows: Array) -> Result:
     """The real learner's game, which checks the trace and its reduction."""
-    game = attrs.evolve(pairing, adversary=_script(pairing.game, rows), claim=pairing.claim or REGRET)
+    game = attrs.evolve(pairing, adversary=script(pairing.game, rows), claim=pairing.claim or REGRET)
     result = game.play(keep=True, loop="interpreted")
     if result.error:
         raise PlayerError(result.error, result.traceback)
     real, traced = result.regret or 0.0, induction.regret(rows)
     if not math.isclose(real, traced, rel_tol=1e-6, abs_tol=1e-6 * induction.unit):
-        raise CannotPlay(f"in one game its regret is {real:.7g}, and that of its trace is {traced:.7g}")
+        raise CannotPlay(f"in one game its regret is {real:.7g} in floats, and {traced:.7g} on real numbers")
     return result
 
 
@@ -181,10 +182,7 @@ def _with_top(played: Proof, top: float, bound: float) -> Proof:
     proof = attrs.evolve(played, worst=(bottom, max(bottom, most)), scope=scope)
     if played.claim is None:
         return proof
-    proof = attrs.evolve(proof, excess=(reached, max(reached, top)))
-    if played.verdict != "proved" or top <= 0:
-        return proof
+    if played.verdict != "proved":
+        return attrs.evolve(proof, excess=(reached, max(reached, top)))
     reason = f"the value function proves the claim with {top:.2g} added, and no game was found that breaks it"
-    return attrs.evolve(
-        proof, verdict="inconclusive", reason=reason if scope == SCOPE else "no game that was played breaks it"
-    )
+    return proof.judged((reached, top if top <= 0 else max(reached, top)), reason if scope == SCOPE else UNBROKEN)

@@ -1,10 +1,15 @@
 """Finds the few numbers of a learner's state that decide its future regret."""
 
+import functools
 import itertools
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 
+import attrs
 import numpy as np
+import sympy
+from sympy import Expr
 
 from ...comparators import Box, Simplex
 from ...errors import CannotPlay
@@ -12,42 +17,101 @@ from ...forms import is_exactly
 from ...kernels import Array
 from ...rules import Game
 from ...tracing.traces import Trace
+from ..exact.reading import Reader
+from ..exact.reals import YES, Real, Reals
+from ..exact.terms import Branch, Fact, If
+from . import algebra
 from .algebra import ONE, ZERO, Atom, Expression, cancelled, modulo, number, substituted, variable, without
-from .reading import INEXACT, Entries, Reader, entries
-from .rounds import Round, System
+from .backward import Round, System
 
 MOST_ENTRIES = 100
 SLACK = 1e-12  # by which a prediction may leave its set. The arena allows 1e-9.
 ILLEGAL = "its prediction may be illegal"
 
 
+class _Expressions(Reader):
+    """`faults` gathers, with its words, a truth value for each way in which an operation would be undefined."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.faults: dict[Expression, str] = {}
+        self.prediction: Reals | None = None  # if given, it is played in place of the learner's
+        self._of_term = functools.cache(self._converted)
+
+    def call(self, name: str, operands: list[Reals]) -> Reals | None:
+        return self.prediction if name == "prediction" else None
+
+    def tidy(self, value: Real) -> Real:
+        return attrs.evolve(value, size=1)  # a part that repeats is converted once, so only the result's size counts
+
+    def of(self, value: Real) -> Expression:
+        for need in sorted(value.needs | value.always, key=str):
+            self._require(need)
+        return self._of_term(value.term)
+
+    def _require(self, need: Fact) -> None:
+        """Both sides of a branch are evaluated, so a need counts whatever guards it."""
+        term, relation = need
+        if isinstance(term, Branch) and 1 in term.args[1:]:
+            self._require(Fact(term.args[2 if term.args[1] == 1 else 1], relation))
+        elif need.is_plainly(False):
+            raise CannotPlay("it computes with a number that isn't finite")
+        elif relation == "!=":
+            self.faults[algebra.is_zero(self._of_term(term))] = "it may divide by 0"
+        elif relation == ">":
+            words = "it may take a logarithm or a power of a number that isn't positive"
+            self.faults[ONE - algebra.is_positive(self._of_term(term))] = words
+        else:
+            self.faults[algebra.is_positive(-self._of_term(term))] = "it may take the root of a negative number"
+
+    def _converted(self, term: Expr) -> Expression:
+        if term.is_Rational or term.is_Symbol:
+            return number(Fraction(term.p, term.q)) if term.is_Rational else variable(term.name).alone
+        parts = list(map(self._of_term, term.args))
+        if term.is_Add or term.is_Mul:
+            return sum(parts, ZERO) if term.is_Add else math.prod(parts, start=ONE)
+        if isinstance(term, Branch):
+            test = algebra.is_positive if isinstance(term, If) else algebra.is_zero
+            return algebra.select(test(parts[0]), parts[2], parts[1])
+        if isinstance(term, sympy.exp) or term is sympy.E:
+            return algebra.exp(parts[0] if parts else ONE)
+        if isinstance(term, sympy.log):
+            return algebra.log(parts[0])
+        if not term.is_Pow:
+            raise CannotPlay(f"there is no interval rule for {type(term).__name__}")
+        if not (term.exp.is_Rational and term.exp.q <= 2):
+            self._require(Fact(term.base, ">"))
+            return algebra.exp(parts[1] * algebra.log(parts[0]))
+        base = algebra.sqrt(parts[0]) if term.exp.q == 2 else parts[0]
+        return math.prod(
+            [algebra.bracket(base) if term.exp > 0 else algebra.inverse(base)] * abs(term.exp.p), start=ONE
+        )
+
+
 def system_of(trace: Trace, comparators: list[Array | int]) -> System:
     """A comparator is a point, or the index of an expert's forecast."""
-    game, graph = trace.game, trace.rounds[0]
+    game, graph, reader = trace.game, trace.rounds[0], _Expressions()
     if len(trace.rounds) > 1:
         raise CannotPlay("its state changes its type or size in play")
     if (size := sum(np.size(each) for each in trace.first.values())) > MOST_ENTRIES:
         raise CannotPlay(f"its state has {size:,} numbers, and the limit is {MOST_ENTRIES}")
     moves = {"x": _unknowns("x", (game.x_size,)), "y": game.as_moves(_unknowns("y", (game.y_size,)))}
-    start = {"t": entries(1)} | {name: entries(value) for name, value in trace.first.items()}
-    if not all(isinstance(each, Expression) for array in start.values() for each in array.flat):
-        raise CannotPlay(INEXACT)
+    start = {name: reader.constant(value) for name, value in ({"t": 1} | trace.first).items()}
     state = {name: _unknowns(name, value.shape) for name, value in start.items()}
 
-    reader = Reader()
-    results = {"t": np.asarray(state["t"] + ONE)} | reader.read(graph, state | moves, set(graph.outputs) - {"arm"})
-    regrets = []
-    for u in comparators:
-        reader.prediction = moves["x"][u, ...] if isinstance(u, int) else entries(u)
-        regrets.append(results["loss"].item() - reader.read(graph, state | moves, ["loss"])["loss"].item())
-    faults = reader.faults | {results["failed"].item(): "it may raise an error or fail an assertion"}
-    faults |= dict.fromkeys(_outside(list(results["prediction"].flat), game), ILLEGAL)
-
-    def by_variable(arrays: Mapping[str, Entries]) -> dict[Atom, Expression]:
+    def by_variable(arrays: Mapping[str, Reals]) -> dict[Atom, Expression]:
         pairs = (zip(state[name].flat, array.flat, strict=True) for name, array in arrays.items() if name in state)
-        return {z.leading[0][0]: value for each in pairs for z, value in each}
+        return {variable(z.term.name): reader.of(value) for each in pairs for z, value in each}
 
-    following = by_variable(results)
+    results = reader.outputs(graph, state | moves, set(graph.outputs) - {"arm"})
+    following, regrets = by_variable({"t": np.asarray(state["t"] + YES)} | results), []
+    for u in comparators:
+        reader.prediction = moves["x"][u, ...] if isinstance(u, int) else reader.constant(u)
+        rival = reader.outputs(graph, state | moves, ["loss"])["loss"]
+        regrets.append(reader.of(results["loss"].item()) - reader.of(rival.item()))
+    failed, prediction = reader.of(results["failed"].item()), list(map(reader.of, results["prediction"].flat))
+    faults = reader.faults | {failed: "it may raise an error or fail an assertion"}
+    faults |= dict.fromkeys(_outside(prediction, game), ILLEGAL)
     derived = _derived(following)
     kept = {name: substituted(z, derived) for name, z in following.items() if name not in derived}
     later = Round(regrets, [], faults).map(lambda z: substituted(z, derived))
@@ -57,17 +121,13 @@ def system_of(trace: Trace, comparators: list[Array | int]) -> System:
     unread = {name: ZERO for name in kept if name not in forms and name not in clocks}
     after = [*(substituted(form, following) for form in forms.values()), *(following[name] for name in clocks)]
     whole, first = Round(regrets, after, faults), by_variable(start)
-    return System(
-        whole.map(lambda z: substituted(z, first)),
-        whole.map(lambda z: substituted(substituted(z, derived), unread)),
-        list(forms),
-        clocks,
-        [z.leading[0][0] for array in moves.values() for z in array.flat],
-    )
+    later = whole.map(lambda z: substituted(substituted(z, derived), unread))
+    chosen = [variable(z.term.name) for array in moves.values() for z in array.flat]
+    return System(whole.map(lambda z: substituted(z, first)), later, list(forms), clocks, chosen)
 
 
-def _unknowns(name: str, shape: tuple[int, ...]) -> Entries:
-    return np.array([variable(f"{name}{list(index)}").alone for index in np.ndindex(shape)], object).reshape(shape)
+def _unknowns(name: str, shape: tuple[int, ...]) -> Reals:
+    return np.array([Real(sympy.Symbol(f"{name}{list(index)}")) for index in np.ndindex(shape)], object).reshape(shape)
 
 
 def _outside(prediction: list[Expression], game: Game) -> list[Expression]:

@@ -10,34 +10,12 @@ import sympy
 from mpmath.ctx_iv import MPIntervalContext, ivmpf
 from sympy import Add, Expr, Mul, Rational, exp, log
 
-from .terms import (
-    MOST_TERMS,
-    ONE,
-    SIGNS,
-    ZERO,
-    Branch,
-    Every,
-    Fact,
-    If,
-    IfZero,
-    Total,
-    Unfit,
-    expanded,
-    extreme_of,
-    in_order,
-    is_entry,
-    label_of,
-    needs,
-    relabelled,
-    remembered,
-    summands,
-    symbols_in,
-)
+from . import terms
+from .terms import HIGHEST_POWER, ONE, SIGNS, ZERO, Branch, Every, Fact, If, IfZero, Total, Unfit, expanded, summands
 
 Factors = tuple[Rational, tuple[tuple[Expr, int], ...]]
 
 ANY_SIGN = frozenset({-1, 0, 1})
-HIGHEST_POWER = 32
 iv = MPIntervalContext()
 iv.prec = 100
 REALS = iv.mpf([-math.inf, math.inf])
@@ -72,11 +50,11 @@ def as_powers(found: list[Expr]) -> dict[Expr, tuple[Expr, int]]:
     return powers
 
 
-@remembered
+@terms.remembered
 def factors(term: Expr) -> Factors:
     """A number, and polynomials with their powers. Those of the denominator are negative."""
-    powers = as_powers(in_order(leaves(term)))
-    atoms = in_order(atom for atom, _ in powers.values())
+    powers = as_powers(terms.in_order(leaves(term)))
+    atoms = terms.in_order(atom for atom, _ in powers.values())
     ring = flint.fmpq_mpoly_ctx.get(("v", len(atoms) or 1), "lex")
     variables, one = dict(zip(atoms, ring.gens(), strict=False)), ring.constant(1)
 
@@ -89,14 +67,11 @@ def factors(term: Expr) -> Factors:
                 shared = bottom.gcd(b) if part.is_Add else one
                 top = top * (b / shared) + a * (bottom / shared) if part.is_Add else top * a
                 bottom = bottom * (b / shared)
-                if len(top) + len(bottom) > MOST_TERMS:
+                if len(top) + len(bottom) > terms.MOST_TERMS:
                     raise Unfit("a formula is too long")
             return top, bottom
-        (top, bottom), power = (
-            ((variables[powers[part][0]], one), powers[part][1])
-            if part in powers
-            else (fraction(part.base), int(part.exp))
-        )
+        base, power = powers.get(part) or (part.base, int(part.exp))
+        top, bottom = (variables[base], one) if part in powers else fraction(base)
         if abs(power) > HIGHEST_POWER or (power < 0 and not top):
             raise Unfit("a power is too high, or divides by 0")
         return (top**power, bottom**power) if power > 0 else (bottom**-power, top**-power)
@@ -133,7 +108,7 @@ class Algebra:
         self.sign = functools.cache(self._sign)
         self.range = functools.cache(self._range)
         self.facts: list[Fact] = []
-        for term, relation in sorted(facts, key=lambda fact: len(symbols_in(fact.term)) > 1):
+        for term, relation in sorted(facts, key=lambda fact: len(terms.symbols_in(fact.term)) > 1):
             with contextlib.suppress(Unfit):
                 self._learn(Fact(self.simplified(term), relation))
             for cache in (self.normal, self.sign, self.range):
@@ -155,7 +130,7 @@ class Algebra:
                 self._learn(Fact(-constant - rest.args[0]))
         for part in summands(term) if fact.relation != "!=" else ():
             weight, atom = part.as_coeff_Mul()
-            if extreme_of(atom) == ("max" if weight < 0 else "min") and fact.relation != "==":
+            if terms.extreme_of(atom) == ("max" if weight < 0 else "min") and fact.relation != "==":
                 for side in filter(self.is_defined, atom.args[1:]):
                     self._learn(Fact(expanded(term - part + weight * side), fact.relation))
             elif atom.is_Symbol or isinstance(atom, Total):
@@ -172,7 +147,7 @@ class Algebra:
         return bool(self.sign(fact.term) <= SIGNS[fact.relation])
 
     def is_defined(self, term: Expr) -> bool:
-        return all(map(self.shows, needs(term)))
+        return all(map(self.shows, terms.needs(term)))
 
     def simplified(self, term: Expr) -> Expr:
         return expanded(self.normal(term))
@@ -199,7 +174,7 @@ class Algebra:
         return term.func(first, *rest)
 
     def _summed(self, product: Expr) -> Expr:
-        inside = Mul(*filter(is_entry, Mul.make_args(product)))
+        inside = Mul(*filter(terms.is_entry, Mul.make_args(product)))
         return product / inside * (self.size if inside == 1 else self._totals.get(Total(inside), Total(inside)))
 
     def _positive_factors(self, term: Expr, is_positive: bool) -> tuple[list[tuple[Expr, int]], Expr]:
@@ -252,9 +227,7 @@ class Algebra:
         if not self.is_defined(at_zero):
             return kind(test, first, second)
         gap = expanded(usual - at_zero)
-        free = Add(
-            *next(filter(None, ([p for p in ps if self._vanishes(p, test)] for ps in ([gap], summands(gap)))), [])
-        )
+        free = gap if self._vanishes(gap, test) else Add(*(p for p in summands(gap) if self._vanishes(p, test)))
         rest = expanded(gap - free)
         return at_zero + free + (If(test, rest, ZERO) if kind is If else IfZero(test, ZERO, rest))
 
@@ -266,7 +239,7 @@ class Algebra:
             return True
         for part in summands(zero):
             weight, atom = part.as_coeff_Mul()
-            if atom.is_Symbol and not (is_entry(zero) and term.has(Total, Every)):
+            if atom.is_Symbol and not (terms.is_entry(zero) and term.has(Total, Every)):
                 return bool(self.simplified(term.xreplace({atom: atom - zero / weight})) == 0)
         return False
 
@@ -299,14 +272,10 @@ class Algebra:
             return seen if all(0 in signs for signs in each) else seen - {0}
         with contextlib.suppress(Unfit):
             number, parts = factors(term)
-            if term.is_Add and (len(parts) != 1 or parts[0][1] != 1):
-                return (
-                    self._sign_from_parts(Mul(number, ONE, *(f**k for f, k in parts), evaluate=False))
-                    if parts
-                    else self.sign(number)
-                )
-            if term.is_Add:
+            if len(parts) == 1 and parts[0][1] == 1:
                 return {int(sympy.sign(number)) * sign for sign in self._signs.get(parts[0][0], ANY_SIGN)}
+            product = Mul(number, ONE, *(f**k for f, k in parts), evaluate=False)
+            return self._sign_from_parts(product) if parts else self.sign(number)
         return ANY_SIGN
 
     def _range(self, term: Expr) -> ivmpf:
@@ -333,16 +302,18 @@ class Algebra:
         if isinstance(term, Total):
             return parts[0] * self.range(self.size)
         if isinstance(term, Branch):
-            (_, a, b), is_max, is_min = parts, extreme_of(term) == "max", extreme_of(term) == "min"
-            return iv.mpf([(max if is_max else min)(a.a, b.a), (min if is_min else max)(a.b, b.b)])
+            (_, a, b), extreme = parts, terms.extreme_of(term)
+            return iv.mpf([(max if extreme == "max" else min)(a.a, b.a), (min if extreme == "min" else max)(a.b, b.b)])
         return REALS
+
+
+NUMBERS = Algebra((), ONE)  # with no facts
 
 
 def _exponential(ends: ivmpf) -> ivmpf:
     """The ends are widened where they are so large that it would take for ever."""
-    return iv.exp(
-        iv.mpf([min(ends.a, 1e6) if ends.a > -1e6 else -math.inf, max(ends.b, -1e6) if ends.b < 1e6 else math.inf])
-    )
+    low = min(ends.a, 1e6) if ends.a > -1e6 else -math.inf
+    return iv.exp(iv.mpf([low, max(ends.b, -1e6) if ends.b < 1e6 else math.inf]))
 
 
 def _meet(ends: ivmpf, low: ivmpf | float, high: ivmpf | float) -> ivmpf:
@@ -351,10 +322,10 @@ def _meet(ends: ivmpf, low: ivmpf | float, high: ivmpf | float) -> ivmpf:
     return iv.mpf([low, high]) if low <= high else ends
 
 
-@remembered
+@terms.remembered
 def _typical(term: Expr) -> Expr:
     """The term of which this is one entry, if there is one."""
-    labelled = [symbol for symbol in symbols_in(term) if label_of(symbol)]
-    if len(set(map(label_of, labelled))) != 1:
+    labelled = [symbol for symbol in terms.symbols_in(term) if terms.label_of(symbol)]
+    if len(set(map(terms.label_of, labelled))) != 1:
         return term
-    return term.xreplace({symbol: relabelled(symbol, "i") for symbol in labelled})
+    return term.xreplace({symbol: terms.relabelled(symbol, "i") for symbol in labelled})

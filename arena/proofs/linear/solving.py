@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from ..kernels import Array
+from ...kernels import Array, Indices
 from .programs import Program
 
 TOLERANCE = 1e-10
@@ -30,8 +30,7 @@ def solve(program: Program, progress: Callable[[float], None], with_margin: bool
     `progress` is told the share of the work that is done.
     """
     size = len(program.radii)
-    j, i = np.tril_indices(size)  # Clarabel stacks the upper triangle's columns, with √2 off the diagonal
-    stretch = np.where(i == j, 1.0, math.sqrt(2))
+    i, j, stretch = triangle(size)
     limits = np.array([each.limit for each in program.constraints], float)
     used = np.flatnonzero((limits == 0) | (not with_margin))
     lefts, rights, _ = zip(*program.constraints, strict=True)
@@ -43,10 +42,9 @@ def solve(program: Program, progress: Callable[[float], None], with_margin: bool
     costs, columns = limits[used] / sizes, (matrices / sizes[:, None]).T
     if with_margin:
         costs, columns = np.append(costs, -1.0), sparse.hstack([columns, -1.0 * (i == j)[:, None]])
-    system = sparse.csc_matrix(sparse.vstack([-sparse.eye_array(used.size, costs.size), -columns]))
+    rows = sparse.vstack([sparse.eye_array(used.size, costs.size), columns])
     offsets = np.append(np.zeros(used.size), -program.objective_matrix[i, j] * stretch / scale)
-    cones = [clarabel.NonnegativeConeT(used.size), clarabel.PSDTriangleConeT(size)]
-    found = _run((sparse.csc_matrix((costs.size,) * 2), costs, system, offsets, cones, settings()), progress)
+    found = _run(lambda: solver_for(costs, rows, offsets, used.size, [size]), progress)
 
     multipliers, gram = np.zeros(limits.size), np.zeros((size, size))
     multipliers[used] = np.maximum(_finite(found.x)[: used.size], 0.0) * scale / sizes
@@ -54,7 +52,7 @@ def solve(program: Program, progress: Callable[[float], None], with_margin: bool
     return Solution(multipliers, gram)
 
 
-def _run(problem: tuple[Any, ...], progress: Callable[[float], None]) -> Any:
+def _run(make: Callable[[], Any], progress: Callable[[float], None]) -> Any:
     """In a thread of its own, because Clarabel would swallow a Ctrl-C that arrived in its callback."""
     steps, stop = [0], threading.Event()
 
@@ -63,7 +61,7 @@ def _run(problem: tuple[Any, ...], progress: Callable[[float], None]) -> Any:
         return stop.is_set()
 
     def work() -> Any:
-        solver = clarabel.DefaultSolver(*problem)
+        solver = make()
         solver.set_termination_callback(after_step)
         return solver.solve()
 
@@ -81,9 +79,18 @@ def _finite(values: list[float]) -> Array:
     return np.nan_to_num(values, posinf=0.0, neginf=0.0)
 
 
-def settings() -> clarabel.DefaultSettings:
+def triangle(size: int) -> tuple[Indices, Indices, Array]:
+    """Clarabel stacks a symmetric matrix by the upper triangle's columns, with √2 off the diagonal."""
+    j, i = np.tril_indices(size)
+    return i, j, np.where(i == j, 1.0, math.sqrt(2))
+
+
+def solver_for(costs: Array, rows: Any, offsets: Array, signs: int, sizes: Sequence[int]) -> Any:
+    """To minimise ⟨costs, x⟩, where rows · x + offsets is some numbers ≥ 0, and then stacked semidefinite matrices."""
     settings = clarabel.DefaultSettings()
     settings.verbose = settings.chordal_decomposition_enable = settings.dynamic_regularization_enable = False
     settings.max_threads = 1
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = TOLERANCE
-    return settings
+    cones = [clarabel.NonnegativeConeT(signs), *map(clarabel.PSDTriangleConeT, sizes)]
+    nothing = sparse.csc_matrix((costs.size,) * 2)
+    return clarabel.DefaultSolver(nothing, costs, sparse.csc_matrix(-rows), offsets, cones, settings)

@@ -12,15 +12,17 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Expr, Function, Mul, Symbol
 
+from ...errors import CannotPlay
+
 ZERO, ONE = sympy.S.Zero, sympy.S.One
-MOST_TERMS = 2000
+MOST_TERMS, HIGHEST_POWER = 2000, 32
 SIGNS = {">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 
 remembered = functools.lru_cache(maxsize=2**16)
 
 
-class Unfit(Exception):
-    """The methods don't reach this: a rule doesn't apply, or an operation has no term."""
+class Unfit(CannotPlay):
+    """The method doesn't reach this: a rule doesn't apply, or an operation has no term."""
 
 
 class Branch(Function):  # type: ignore[misc]
@@ -31,7 +33,7 @@ class Branch(Function):  # type: ignore[misc]
     @classmethod
     def eval(cls, test: Expr, first: Expr, second: Expr) -> Expr | None:
         if test.is_Rational:
-            return first if sympy.sign(test) in SIGNS[cls.taken] else second
+            return first if Fact(test, cls.taken).is_plainly(True) else second
         return first if first == second else None
 
 
@@ -58,6 +60,15 @@ class Fact(NamedTuple):
     term: Expr
     relation: str = ">="
 
+    def is_plainly(self, truth: bool) -> bool:
+        """Whether it is about a fraction, and is true of it, or else false."""
+        return bool(self.term.is_Rational and (sympy.sign(self.term) in SIGNS[self.relation]) == truth)
+
+    @property
+    def opposite(self) -> "Fact":
+        relation = {">": ">=", ">=": ">", "==": "!=", "!=": "=="}[self.relation]
+        return Fact(-self.term if relation in (">", ">=") else self.term, relation)
+
 
 def in_order(terms: Iterable[Expr]) -> list[Expr]:
     return sorted(set(terms), key=_place)
@@ -67,8 +78,12 @@ _place = remembered(str)
 
 
 @remembered
-def symbols_in(term: Expr) -> frozenset[Symbol]:
-    return frozenset([term]) if term.is_Symbol else frozenset().union(*map(symbols_in, term.args))
+def symbols_in(*terms: Expr) -> frozenset[Symbol]:
+    return frozenset().union(*([term] if term.is_Symbol else symbols_in(*term.args) for term in terms))
+
+
+def stem_of(symbol: Symbol) -> str:
+    return str(symbol.name.partition("[")[0])
 
 
 def label_of(symbol: Symbol) -> str | None:
@@ -110,7 +125,7 @@ def summands(term: Expr) -> tuple[Expr, ...]:
     """With every product multiplied out. It doesn't look inside functions, roots or denominators."""
     if term.is_Add:
         parts = [each for part in term.args for each in summands(part)]
-    elif term.is_Mul or (term.is_Pow and term.base.is_Add and term.exp.is_Integer and 1 < term.exp < 32):
+    elif term.is_Mul or (term.is_Pow and term.base.is_Add and term.exp.is_Integer and 1 < term.exp < HIGHEST_POWER):
         parts = [ONE]
         for factor in term.args if term.is_Mul else [term.base] * term.exp:
             if len(parts) * len(summands(factor)) > MOST_TERMS:
@@ -171,6 +186,6 @@ def facts_in(truth: Expr) -> list[Fact]:
         test, first, second = truth.args
         if isinstance(truth, If) and isinstance(test, Every) and second == 0:
             return [*facts_in(test), *facts_in(first)]
-        opposite = Fact(-test) if isinstance(truth, If) else Fact(test, "!=")
-        return [Fact(test, truth.taken), *facts_in(first)] if second == 0 else [opposite, *facts_in(second)]
+        taken = Fact(test, truth.taken)
+        return [taken, *facts_in(first)] if second == 0 else [taken.opposite, *facts_in(second)]
     return [] if truth == 1 else [Fact(truth - 1)]

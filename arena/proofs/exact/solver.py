@@ -1,4 +1,4 @@
-"""Hands z3 the polynomial inequalities that the rules leave. Whatever is no polynomial is a variable of its own."""
+"""Hands z3 the polynomial inequalities that are left to show. Whatever is no polynomial is a variable of its own."""
 
 import functools
 import operator
@@ -20,11 +20,6 @@ COMPARISONS = {">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": ope
 FARTHEST = 3
 
 
-def opposite(fact: Fact) -> Fact:
-    term, relation = fact
-    return Fact(-term if relation in (">", ">=") else term, {">": ">=", ">=": ">", "==": "!=", "!=": "=="}[relation])
-
-
 def follows(fact: Fact, algebra: Algebra, reach: int, seconds: float) -> bool | None:
     """None if time ran out. With a `reach` of 0 it uses only the facts that bring in no variable."""
     clauses = _clauses(fact, algebra, reach)
@@ -38,19 +33,18 @@ def follows(fact: Fact, algebra: Algebra, reach: int, seconds: float) -> bool | 
             return z3.Q(term.p, term.q, context)
         if term.is_Add or term.is_Mul:
             return (z3.Sum if term.is_Add else z3.Product)(list(map(polynomial, term.args)))
-        base, power = (
-            (variables[powers[term][0]], powers[term][1]) if term in powers else (polynomial(term.base), term.exp)
-        )
-        whole = z3.Product([base] * abs(int(power)))
+        base, power = powers.get(term) or term.args
+        whole = z3.Product([variables[base] if term in powers else polynomial(base)] * abs(int(power)))
         return whole if power > 0 else 1 / whole
 
     def truth(each: Fact) -> z3.BoolRef:
         """A denominator isn't 0, so it has the sign of its inverse."""
         number, parts = factors(each.term)
         product = z3.RealVal(int(sympy.sign(number)), context)
+        is_given = len(parts) == 1 and each in algebra.facts  # then its sign is known only from itself
         for part, power in parts:
             signs = algebra.sign(part)
-            sign = z3.RealVal(min(signs), context) if len(signs) == 1 else polynomial(part)
+            sign = z3.RealVal(min(signs), context) if len(signs) == 1 and not is_given else polynomial(part)
             product *= sign if power % 2 else sign * sign
         return COMPARISONS[each.relation](product, 0)
 
@@ -92,11 +86,11 @@ def _leaves(fact: Fact) -> set[Expr]:
 
 def _clauses(goal: Fact, algebra: Algebra, reach: int) -> list[Clause]:
     """The opposite of the goal, and what is known of its variables and of those near them."""
-    symbols = symbols_in(goal.term).union(*(symbols_in(each.term) for each in algebra.facts))
+    symbols = symbols_in(goal.term, *(each.term for each in algebra.facts))
     labels = sorted({label for each in symbols if (label := label_of(each))} - {"i"})
     pool: list[Clause] = [(each,) for each in algebra.facts if not is_entry(each.term)]
     pool += [(Fact(at(term, k), relation),) for term, relation in algebra.facts if is_entry(term) for k in labels]
-    chosen: list[Clause] = [(opposite(goal),)]
+    chosen: list[Clause] = [(goal.opposite,)]
     seen: set[Expr] = set()
 
     def variables(clause: Clause) -> set[Expr]:
@@ -107,10 +101,9 @@ def _clauses(goal: Fact, algebra: Algebra, reach: int) -> list[Clause]:
             seen |= fresh
             for atom in in_order(fresh):  # a branch and a constant mean nothing alone
                 (chosen if isinstance(atom, Branch) or not symbols_in(atom) else pool).extend(_about(atom, algebra))
-        symbols = frozenset(each for each in seen if step < reach)
-        chosen += [
-            each for each in pool if each not in chosen and (variables(each) <= seen or variables(each) & symbols)
-        ]
+        for each in pool:
+            if each not in chosen and (variables(each) <= seen or (step < reach and variables(each) & seen)):
+                chosen.append(each)
     return chosen
 
 
@@ -124,4 +117,4 @@ def _about(atom: Expr, algebra: Algebra) -> Iterator[Clause]:
         yield from [(Fact(atom.args[0] - 1 - atom),), (Fact(atom.args[0] * atom - atom.args[0] + 1),)]
     elif isinstance(atom, Branch) and all(map(algebra.is_defined, atom.args[1:])):
         taken = Fact(atom.args[0], atom.taken)
-        yield from [(opposite(taken), Fact(atom - atom.args[1], "==")), (taken, Fact(atom - atom.args[2], "=="))]
+        yield from [(taken.opposite, Fact(atom - atom.args[1], "==")), (taken, Fact(atom - atom.args[2], "=="))]
