@@ -109,7 +109,7 @@ class Fit(Displayed):
         trend = "falling" if self.greatest else "growing"
         warnings = [
             f"C keeps {trend} with {name}, from {line[0][1]:.4g} at {line[0][0]:g} to {line[-1][1]:.4g} at "
-            f"{line[-1][0]:g}. So the claim's form looks wrong."
+            f"{line[-1][0]:g}. Either the claim's form is wrong, or C is still far from its limit."
             for name, line in growing.items()
         ]
         if self.constant == math.inf:
@@ -223,7 +223,8 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
         hunt.setting.claim = tightest.loosened(claim, [1.0]) or hunt.setting.claim
         return _point_by_chance(hunt, line, search.false_alarm)
     hunt, (constant, greatest) = tightest.hunt, tightest.threshold
-    if math.isfinite(constant) and known_bound(_with(claim, constant), hunt.setting.game) != math.inf:
+    stated = tightest.result.audits[0].guarantee or claim  # it has the learner's numbers
+    if math.isfinite(constant) and known_bound(_with(stated, constant), hunt.setting.game) != math.inf:
         hunt.setting.claim = _with(claim, constant)
     return Point(constant, _played(hunt, tightest.trial, certify=True), line, constant, greatest)
 

@@ -165,3 +165,9 @@ def test_a_threshold_at_which_the_bound_is_infinite():
 def test_a_constant_by_chance_is_never_above_one_that_always_holds():
     options = {"claim": "C*T", "with_probability": 0.5, "rounds": [4], "examples": 300}
     assert 0.499 < arena.fit("convex(d=2, low=0, high=1)", Middle, **options).constant <= 0.5
+
+
+def test_a_claim_names_the_learners_numbers():
+    # The regret of one round is 1/2 at worst, whatever the rate.
+    found = arena.fit("choice(d=2)", "eg(eta=0.25)", claim="C*eta", rounds=[1], examples=40)
+    assert found.constant == pytest.approx(2)
