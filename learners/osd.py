@@ -2,7 +2,7 @@ from math import inf, sqrt
 
 import attrs
 
-from arena.comparators import Box, Free, Simplex
+from arena.comparators import Free
 from arena.forms import is_exactly
 from arena.kernels import compiled
 from arena.regrets import Dynamic
@@ -28,13 +28,9 @@ class OSD(Placed):
     """
 
     source = f"{ORABONA}, sections 1 and 2"
+    columnwise = True
 
     eta: Tuned = None
-
-    @property
-    def columnwise(self) -> bool:
-        """Only a wrapper asks. A learner that asked for its domain's type in play couldn't be proved for `any`."""
-        return is_exactly(self.region, Box, Free, Simplex)
 
     def tune(self, game: Game, d: int) -> None:
         self.rho = reach_from(self.weights, self.region, self.eta)
