@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..comparators import Comparator, Domain, Holder, Lipschitz, Simplex, Sparse
+from ..comparators import Comparator, Domain, Holder, Lipschitz, Sparse
 from ..forms import is_exactly
 from ..kernels import Array
 from .members import Members
@@ -104,11 +104,8 @@ def _samples(members: Members, rng: np.random.Generator) -> Iterator[Comparator]
 
 
 def nearest_in(vectors: Any, point: Array) -> Array:
-    point = np.array(point, float)
-    if isinstance(vectors, Sparse):
-        point[np.argsort(point)[: -vectors.s]] = point.min() - 2
-    (Simplex() if isinstance(vectors, Sparse) else vectors).project(point, point)
-    return point
+    vectors.project(np.array(point, float), nearest := np.empty(len(point)))
+    return nearest
 
 
 def _climb(

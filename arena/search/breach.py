@@ -212,7 +212,7 @@ class Breach:
                 found = on_transcript(term.function)
             elif isinstance(term, Function):
                 try:
-                    found = on_transcript(lambda moves: term.function(moves, None))  # type: ignore[arg-type]
+                    found = on_transcript(lambda moves: term.function(moves, None))
                 except Untraceable:  # it reads the comparator, say. The regret is still worth climbing
                     found = np.float64(1)
             elif term.value is None:

@@ -43,6 +43,12 @@ class Sparse(LinearClass):
     def lowest(self, direction: Array) -> Array:
         return Simplex().lowest(direction)
 
+    def project(self, point: Array, out: Array) -> None:
+        """Sets `out` to the nearest mix of the s largest entries."""
+        out[:] = point
+        out[np.argsort(point)[: -self.s]] = point.min() - 2
+        Simplex().project(out, out)
+
     def predictions(self, game: GameLike, point: Array, x: Array) -> Array:
         return Simplex(family=self.family).predictions(game, point, x)
 
