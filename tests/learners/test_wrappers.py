@@ -207,7 +207,18 @@ def test_a_wrong_call_is_named(game, learner, message):
         arena.play(game, learner, "random")
 
 
-COLUMNWISE = ["eg", "ewa", "boa", "eg_decay", "hedge_anytime", "mlpoly", "regret_matching", "osd", "adagrad", "ogd_strong"]
+COLUMNWISE = [
+    "eg",
+    "ewa",
+    "boa",
+    "eg_decay",
+    "hedge_anytime",
+    "mlpoly",
+    "regret_matching",
+    "osd",
+    "adagrad",
+    "ogd_strong",
+]
 
 
 def test_every_columnwise_learner_is_listed():
