@@ -1,10 +1,12 @@
-"""Times every command, Python call and built-in learner, and prints the tables of docs/performance.md.
+"""Times every command, Python call, built-in player and oracle, and prints the figures as Markdown.
 
-    python tests/benchmarks/everything.py [WORD ...]
+    python tests/benchmarks/everything.py [--write] [WORD ...]
 
-With words, it runs only the jobs whose table or name has one of them. Each job starts in a new process with an empty
-cache, and runs at three sizes, each ten times the last. At the end come the jobs that miss a target, or that grow
-faster than they need to. To time something else, add a `Job` to a table.
+With words, it runs only the jobs whose table or name has one of them; the word `page` stands for those that
+docs/performance.md shows. Those come again at the end, as the page has them, and `--write` puts them there.
+
+Each job starts in a new process with an empty cache, and runs at three sizes, each ten times the last. Last come the
+jobs that miss a target, or that grow faster than they need to. To time something else, add a `Job` to a table.
 """
 
 import functools
@@ -106,13 +108,14 @@ def loadtxt(experts=3):
     return baseline
 
 
+@functools.cache
 def start_of_numpy(_):
     return seconds(lambda: subprocess.run([sys.executable, "-c", "import numpy"], check=True), repeats=2)[0]
 
 
 def script(loop):
     """A script must start Python and NumPy before its loop."""
-    return lambda size: start_of_numpy(size) + loop(size)
+    return lambda size: start_of_numpy(0) + loop(size)
 
 
 # The tables
@@ -315,14 +318,37 @@ TABLES = {
     "Adversaries": adversaries,
     "Oracles": oracles,
 }
+PAGE = Path(__file__).resolve().parents[2] / "docs/performance.md"
 HEADINGS = ["job", "largest size", "cold, s", "warm, s", "baseline, s", "cold ratio", "warm ratio", "peak MB"]
 
 
-def main(words):
-    findings = []
+def on_the_page(lines, title, job):
+    """The number of the job's line in the page's section with this title, if it has one."""
+    section = None
+    for number, line in enumerate(lines):
+        section = line[3:] if line.startswith("## ") else section
+        if section == title and line.startswith(f"| {job.name} |"):
+            return number
+    return None
+
+
+def briefly(job, timings):
+    last, (cold, warm) = timings[-1], ratios(timings)
+    ratio = figure(warm) if warm > 0.5 else f"1/{figure(1 / warm)}"
+    size = f"{job.sizes[-1]:,} {job.unit}".removesuffix(" rounds") if job.size else ""
+    return f"| {job.name} | {size} | {figure(cold * last.baseline)} | {figure(last.warm)} | {ratio} |"
+
+
+def is_wanted(words, title, job, page):
+    if not words or ("page" in words and on_the_page(page, title, job)):
+        return True
+    return any(word.lower() in f"{title} {job.name}".lower() for word in words)
+
+
+def main(words, write):
+    findings, page, renewed = [], PAGE.read_text(encoding="utf-8").splitlines(), []
     for title, table in TABLES.items():
-        jobs = [job for job in table() if not words or any(w.lower() in f"{title} {job.name}".lower() for w in words)]
-        if jobs:
+        if jobs := [job for job in table() if is_wanted(words, title, job, page)]:
             print(f"\n## {title}\n")
             row(*HEADINGS)
             row(*("---" for _ in HEADINGS))
@@ -336,8 +362,13 @@ def main(words):
             cold, warm = (", ".join(figure(getattr(each, run)) for each in timings) for run in ("cold", "warm"))
             row(job.name, size, cold, warm, last.baseline, *ratios(timings), last.megabytes)
             findings += [f"{job.name}: {flag}" for flag in flags(job, timings)]
-    print("", *findings, sep="\n")
+            if number := on_the_page(page, title, job):
+                page[number] = briefly(job, timings)
+                renewed.append(page[number])
+    print("", *renewed, "", *findings, sep="\n")
+    if write:
+        PAGE.write_text("\n".join(page) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main([word for word in sys.argv[1:] if word != "--write"], "--write" in sys.argv)

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import multiprocessing
 import os
 import resource
@@ -42,9 +43,14 @@ def row(*cells):
     print(f"| {' | '.join(figure(cell) if isinstance(cell, float) else str(cell) for cell in cells)} |", flush=True)
 
 
+@functools.cache
+def _seconds_a_round(loop, d):
+    return seconds(lambda: loop(d, 4000), repeats=3)[0] / 4000
+
+
 def plain(loop=plain_loops.ewa, d=10, rounds_each=1):
-    """A baseline: the seconds of a plain loop with this many rounds for each unit of size, scaled from 5,000."""
-    return lambda size: seconds(lambda: loop(d, 5000), repeats=3)[0] / 5000 * rounds_each * size
+    """A baseline: the seconds of a plain loop with this many rounds for each unit of size, scaled from 4,000."""
+    return lambda size: _seconds_a_round(loop, d) * rounds_each * size
 
 
 @dataclass(frozen=True)

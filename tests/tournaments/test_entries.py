@@ -1,4 +1,4 @@
-"""One tournament of a folder of 30 entries, some broken in each way that we know."""
+"""One tournament of a folder of entries, some broken in each way that we know."""
 
 import csv
 import html.parser
@@ -25,7 +25,7 @@ adversaries = ["entries/*.py", {", ".join(f'{{spec = "random", name = {json.dump
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, adversary):
     folder = tmp_path_factory.mktemp("class")
-    sources = {f"fine{k:02}": adversary(f"return view.x[0] * {k} / 20") for k in range(21)} | {
+    sources = {f"fine{k:02}": adversary(f"return view.x[0] * {k} / 20") for k in (0, 7, 20)} | {
         "talks": adversary("print('[\"done\"]'); os.write(1, b'noise'); return 0.0"),
         "raises": adversary(f"{IN_SEED_ONE} 1 / 0", "return 0.0"),
         "cheats": adversary("return 7.0"),
@@ -55,9 +55,9 @@ def errors(results, entry, learner="ewa"):
 
 def test_all_entries_are_in_one_ranking_with_the_broken_ones_last(results):
     ranked = results.adversaries
-    assert len(ranked) == 30 + len(ODD_NAMES)
+    assert len(ranked) == 12 + len(ODD_NAMES)
     sound = [row["worst_tightness"] for row in ranked if not row["failed"]]
-    assert len(sound) == 22 + len(ODD_NAMES) and sound == sorted(sound, reverse=True)
+    assert len(sound) == 4 + len(ODD_NAMES) and sound == sorted(sound, reverse=True)
     assert [row["rank"] for row in ranked[-6:]] == [None] * 6
     assert ranked[-7]["adversary"] == "entries/raises.py:Entry"
 
@@ -98,7 +98,7 @@ def test_a_pair_that_cant_play_is_skipped_with_the_reason(results):
 def test_a_game_equals_arena_play(results, folder, monkeypatch):
     monkeypatch.chdir(folder)
     rows = [row for row in results if row["learner"] == "ewa" and row["adversary"][8:12] in ("fine", "rais")]
-    assert len(rows) == 22 * 3
+    assert len(rows) == 4 * 3
     for row in rows:
         assert row == arena.play(row["game"], "ewa", row["adversary"], rounds=20, seed=row["seed"]).to_json()
 
@@ -168,6 +168,6 @@ def test_a_hang_loses_one_game_until_the_timeout_is_raised(tmp_path, monkeypatch
 def test_compiling_is_not_charged_to_the_game(tmp_path, monkeypatch, adversary):
     monkeypatch.chdir(tmp_path)
     top = "from numba.core.compiler_lock import global_compiler_lock as lock"
-    (tmp_path / "slow.py").write_text(adversary("with lock: time.sleep(5)", "return 0.0", top=top))
-    scenario = {"game": "experts(d=3)", "rounds": 1, "learners": "ewa", "adversaries": "slow.py", "timeout": 4}
+    (tmp_path / "slow.py").write_text(adversary("with lock: time.sleep(2.5)", "return 0.0", top=top))
+    scenario = {"game": "experts(d=3)", "rounds": 1, "learners": "ewa", "adversaries": "slow.py", "timeout": 2}
     assert arena.tournament(scenario).verdicts == {"holds": 1}

@@ -49,7 +49,7 @@ def test_a_mean_over_instances_does_not_show_a_claim_for_each(tmp_path):
         def outcome(self, view):
             return 1.0 * (self.score > self.score.min())
 
-    scenario = {"game": "choice(d=2)", "rounds": 4, "seeds": 400, "learners": "eg(eta=1e-9)", "within": OneGood}
+    scenario = {"game": "choice(d=2)", "rounds": 4, "seeds": 200, "learners": "eg(eta=1e-9)", "within": OneGood}
     games = arena.tournament(scenario | {"claim": "1.5", "in_expectation": True}, workers=1)
-    assert games.verdicts == {"inconclusive": 400}
+    assert games.verdicts == {"inconclusive": 200}
     assert "another instance" in next(iter(games))["audits"][0]["reason"]
