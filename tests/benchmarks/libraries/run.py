@@ -1,6 +1,6 @@
 """Runs the searches behind docs/libraries.md, which says how to install the libraries.
 
-python tests/benchmarks/libraries/run.py river sktime smpybandits pynol opera
+python tests/benchmarks/libraries/run.py conformal solvers river sktime smpybandits pynol opera
 """
 
 import argparse
@@ -9,6 +9,7 @@ import importlib
 import arena
 
 DEFAULTS = {"rounds": 100, "examples": 60}
+LIBRARIES = ["conformal", "solvers", "river", "sktime", "smpybandits", "pynol", "opera"]
 
 
 def summary(found):
@@ -27,7 +28,7 @@ def summary(found):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("libraries", nargs="+", choices=["river", "sktime", "smpybandits", "pynol", "opera"])
+    parser.add_argument("libraries", nargs="+", choices=LIBRARIES)
     parser.add_argument("--only", default="", help="run only the searches with this in their name")
     options = parser.parse_args()
     for library in options.libraries:
