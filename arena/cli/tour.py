@@ -50,12 +50,12 @@ def tour() -> Iterator[list[ViewPart]]:
     found = _attack("convex(d=2)", "eg", **MISPRINT)
     yield [stress_answer(found), *counterexample_view(found)]
 
-    title = "3. A search that finds nothing proves nothing, so we prove EWA's theorem from its code."
+    title = "3. A search that finds nothing proves nothing, so we prove EWA's theorems from its code."
     yield _heading(title, "prove", "experts(d=any)", "ewa", rounds="all")
     try:
         proof = prove("experts(d=any)", "ewa", rounds="all")
     except InputError as error:  # a package that the prover needs has no build for this computer
         yield [str(error)]
     else:
-        yield [proof_answer(proof), "That command also prints each step of the proof."]
+        yield [*map(proof_answer, proof.parts), "Here log_d is ln d. That command also prints each step of the proofs."]
     yield [text("Try these next:", "bold") + text(f"\n{NEXT}")]

@@ -69,7 +69,7 @@ def _check_player(kind: Kind, player: object, game: Game | str | None) -> Checku
     for spec in games:
         has_rounds = not isinstance(spec, str) or "rounds" in parse(spec).kwargs
         checker.examine(build("game", spec) if has_rounds else build("game", spec, rounds=ROUNDS), vary=game is None)
-    checker.note_failures(advise=game is None and checker.player.games is Player.games)
+    checker.note_failures(advise=game is None and checker.player.games is Player.games, tried=len(games))
     problems, warnings = (tuple(dict.fromkeys(found)) for found in (checker.problems, checker.warnings))
     return Checkup(checker.name, tuple(map(label, games)), problems, warnings)
 
@@ -80,8 +80,8 @@ class _PlayerCheck:
     name: str
     problems: list[Problem] = attrs.Factory(list)
     warnings: list[Problem] = attrs.Factory(list)
-    played: list[str] = attrs.Factory(list)  # the games that it played to the end
-    failures: list[Result] = attrs.Factory(list)  # in the others
+    played: list[str] = attrs.Factory(list)  # the games in which it never failed
+    failures: list[Result] = attrs.Factory(list)  # in the first shape of a game
 
     def choose_games(self) -> list[str]:
         names = names_of_games(self.player)
@@ -104,11 +104,12 @@ class _PlayerCheck:
         if first.error:
             self.failures.append(first)
             return
-        self.played.append(game.name)
         self._note(self.problems, first, "")
         self._repeat(game, first, before)
         if vary and len(self.problems) == known:
             self._reshape(game)
+        if not any(problem.failed for problem in self.problems[known:]):
+            self.played.append(game.name)
         if len(self.problems) > known:  # what follows would only find the same fault again
             return
         if is_compiled(self.player) and not _same_moves(first, self._play(game, loop="interpreted"), 1e-6):
@@ -120,9 +121,9 @@ class _PlayerCheck:
         elif any(audit.guarantee for audit in first.audits):
             self._attack(game, self.player)
 
-    def note_failures(self, advise: bool) -> None:
+    def note_failures(self, advise: bool, tried: int) -> None:
         """A line that fails in several games is shown once. Which advice fits depends on whether any game went well."""
-        hint = f"It fails in every game that was tried. {_NAME_FILE}"
+        hint = f"It fails in every game that was tried. {_NAME_FILE}" if len(self.failures) == tried else ""
         if self.played:
             names = repr(tuple(self.played)).replace("'", '"')
             hint = f"If it isn't meant for this game, say which it plays: put games = {names} in its class."
@@ -149,7 +150,9 @@ class _PlayerCheck:
     def _note(self, findings: list[Problem], result: Result, hint: str) -> None:
         place = f"In {result.game} with one round" if result.rounds == 1 else f"In {result.game}"
         if result.error:
-            findings.append(Problem(f"{place}, {result.error}. {hint}".strip(), result.traceback, failed=True))
+            named = result.learner if isinstance(self.player, Learner) else result.adversary
+            error = result.error.replace(named, self.name)  # without the arrays that a family drew
+            findings.append(Problem(f"{place}, {error}. {hint}".strip(), result.traceback, failed=True))
         elif result.verdict == "violated" and isinstance(self.player, Learner):
             audit = next(audit for audit in result.audits if audit.verdict == "violated")
             assert audit.regret is not None

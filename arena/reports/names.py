@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from pathlib import PureWindowsPath
 
 from ..errors import InputError
-from ..specs.syntax import Spec, Value, parse, split_name
+from ..specs.syntax import Spec, Value, parse, split_name, write
+
+LONGEST_LIST = 60  # characters
 
 
 def short_name(label: str) -> str:
-    """A class goes by its own name, and a file without its folder.
+    """A class goes by its own name, and a file without its folder. A long list is left out.
 
     >>> short_name("doubling(entries/a.py:Leader(eta=0.1))"), short_name("/home/me/b.py")
     ('doubling(Leader(eta=0.1))', 'b.py')
+    >>> short_name(f"bernoulli(means={[0.5] * 20})")
+    'bernoulli(means=...)'
     """
     try:
         spec = parse(label)
@@ -30,6 +34,8 @@ def short_names(labels: Iterable[str]) -> dict[str, str]:
 
 
 def _shortened(value: Value) -> Value:
+    if isinstance(value, tuple) and len(write(value)) > LONGEST_LIST:
+        return Spec("...")
     if not isinstance(value, Spec):
         return value
     source, member = split_name(value.name)

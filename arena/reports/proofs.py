@@ -16,16 +16,11 @@ from .terminal import Cell, ViewPart, table, text, verdict_text
 
 def proofs_view(*proofs: Proof) -> Iterator[ViewPart]:
     last = proofs[-1]
-    if last.parts:
-        yield from (part for each in last.parts for part in proofs_view(each))
+    if last.rounds == "all":
+        yield from map(proof_answer, last.parts or proofs)
+        yield from (_argument(each) for each in last.parts or proofs if each.lines)
         return
     yield proof_answer(*proofs)
-    if last.rounds == "all":
-        if last.reason:
-            yield f"There is no proof, because {last.reason}."
-        if last.lines:
-            yield "\n".join(f"{'  ' * line.depth}{line.words} {line.formula}".rstrip() for line in last.lines)
-        return
     columns: dict[str, Sequence[Cell]] = {"T": [proof.rounds for proof in proofs]}
     columns["reached"] = [proof.worst[0] for proof in proofs]
     columns["at most"] = [finite(proof.worst[1]) for proof in proofs]
@@ -48,17 +43,26 @@ proof_view = proofs_view
 def proof_answer(*proofs: Proof) -> Text:
     """The verdict, and under it what it is about."""
     last = proofs[-1]
-    scope = last.scope if last.rounds != "all" or last.verdict == "proved" else ""
-    return _verdict(proofs) + text(f"\nThe learner is {short_name(last.learner)}, in {short_name(last.game)}. {scope}")
+    lines = [f"The learner is {short_name(last.learner)}, in {short_name(last.game)}."]
+    if broken := next((proof for proof in proofs if proof.verdict == "violated"), None):
+        lines.append(_violation(broken))
+    if last.rounds != "all" or last.verdict == "proved":
+        lines.append(last.scope)
+    elif last.reason:
+        lines.append(f"There is no proof, because {last.reason}.")
+    return _verdict(proofs) + text("\n".join(["", *lines]))
+
+
+def _argument(proof: Proof) -> Text:
+    lines = (f"\n{'  ' * line.depth}{line.words} {line.formula}".rstrip() for line in proof.lines)
+    return text(f"The argument for {proof.claim}", "bold") + text("".join(lines))
 
 
 def _violation(proof: Proof) -> str:
     assert proof.witness is not None
     audit = next(audit for audit in proof.witness.audits if audit.verdict == "violated")
-    assert audit.regret is not None
     left = "left side" if isinstance(audit.guarantee, Lemma) else "regret"
-    figures = f"the {left} is {audit.regret[0]:.6g} in round {audit.round}, and the bound is {audit.bound:.6g}"
-    return f"The claim {proof.claim} is violated at T = {proof.witness.rounds}: in a real game {figures}."
+    return f"In a real game the {left} is {audit.left:.6g} in round {audit.round}, and the bound is {audit.right:.6g}."
 
 
 def _verdict(proofs: Sequence[Proof]) -> Text:
@@ -69,8 +73,8 @@ def _verdict(proofs: Sequence[Proof]) -> Text:
         if last.worst[1] == math.inf:
             worst = f"at least {bottom}"
         return text(f"The worst regret at T = {last.rounds} is {worst}.", "bold")
-    if broken := next((proof for proof in proofs if proof.verdict == "violated"), None):
-        return text(_violation(broken), "bold red")
+    if witness := next((proof.witness for proof in proofs if proof.verdict == "violated"), None):
+        return text(f"The claim {last.claim} is violated at T = {witness.rounds}.", "bold red")
     if undecided := next((proof for proof in proofs if proof.verdict != "proved"), None):
         where = "" if last.rounds == "all" else f" at T = {undecided.rounds}"
         return text(f"The claim {last.claim} is neither proved nor violated{where}.", "bold yellow")

@@ -156,3 +156,17 @@ def test_a_line_that_fails_in_every_game_is_shown_once():
         arena.check(ForAnotherGame)
     (problem,) = failure.value.checkup.problems
     assert "name its file with --game" in problem.message and "view.game.prices[0]" in problem.traceback
+
+
+def test_the_advice_names_no_game_in_which_the_player_failed():
+    class Uniform(arena.Learner):
+        """With one expert its prediction passes for a number, so it survives the first shape of `regression`."""
+
+        def predict(self, x):
+            return np.full(self.d, 1 / self.d)
+
+        def start(self, game, rng):
+            self.d = game.d
+
+    with pytest.raises(arena.CheckFailed, match=r'put games = \("convex", "choice"\)'):
+        arena.check(Uniform)
