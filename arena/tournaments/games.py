@@ -45,7 +45,7 @@ COLUMNS = ", ".join(Row._fields)
 _foreign: dict[str, str | None] = {}  # for each pair that this process has played with a bound by chance
 
 
-def play(*arguments: Any) -> Iterator[Row | str]:
+def play(*arguments: Any) -> Iterator[tuple[Any, ...] | str]:
     """Takes a pair's entries, built, then the pair and some seeds. Yields a row for as many seeds as fit in a moment,
     or else the reason why the pair can't play."""
     game, learner, adversary, *others, pair, seeds = arguments
@@ -71,7 +71,7 @@ def play(*arguments: Any) -> Iterator[Row | str]:
         except BaseException as error:  # a worker never gets a Ctrl-C, so even a KeyboardInterrupt is a plugin's
             cause = traceback.format_exception_only(error)[-1].strip()
             row = Row(seed, error=f"the game failed unexpectedly: {cause}", traceback=traceback.format_exc())
-        yield row
+        yield tuple(row)  # which is pickled several times faster
         if time.monotonic() > enough:
             return
 

@@ -128,7 +128,7 @@ class _Queue:
         total, played = self.waiting, 0
         for reply in self.pool.replies(self._next_task, self.store.commit_if_due):
             (pair, seeds), failure = reply.task.args, reply.failure
-            rows = [row for row in reply.values if isinstance(row, Row)]
+            rows = [Row(*row) for row in reply.values if isinstance(row, tuple)]
             self._refuse_edits(pair, reply)
             if reasons := reply.values[len(rows) :]:
                 self.store.skip(pair, reasons[0])

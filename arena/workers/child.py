@@ -105,7 +105,7 @@ class _TaskRunner:
         self.built: dict[Entry, object] = {}
         self.known, self.covered = set(sys.modules), set[str]()  # the modules and the files that need no report
         self.deadline, self.depth, self.left = 0.0, 0, 0.0
-        self.variables: set[str] = set()
+        self.variables, self.counts = set[str](), (0, 0, 0)  # the counts tell quickly whether anything is new
         _watch_the_environment(self.variables)
         on_compile(self.stop_the_clock)
 
@@ -127,9 +127,9 @@ class _TaskRunner:
             faulthandler.dump_traceback_later(min(max(seconds, 0) + SLACK, 1e6 * 60), file=self.reports, exit=True)
 
     def report(self, kind: str, value: object, seconds: float) -> None:
-        paths, variables = inputs() - self.covered, self.variables - self.covered
-        if paths or variables or len(sys.modules) != len(self.known):
+        if (counts := (len(sys.modules), len(inputs()), len(self.variables))) != self.counts:
             self.allow(IDLE_SECONDS)
+            paths, variables, self.counts = inputs() - self.covered, self.variables - self.covered, counts
             self.covered |= paths | variables
             sources, self.known = imported(set(sys.modules) - self.known), set(sys.modules)
             for path, _ in sources.values():

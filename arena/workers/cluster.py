@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from ..errors import InputError
 from .bundle import Bundle, portable
 from .digests import LIBRARIES, framework_digest, library_versions
-from .tasks import Reply, Task
+from .tasks import Failure, Reply, Task
 from .worker import Workers
 
 if TYPE_CHECKING:
@@ -120,8 +120,8 @@ def _without(root: Path, value: Any) -> Any:
     """Takes the root out of messages, so that they don't depend on where a game was played."""
     if isinstance(value, str):
         return value.replace(str(root), "")
-    if isinstance(value, tuple) and hasattr(value, "_make"):  # a failure, or a game's row
-        return value._make(_without(root, field) for field in value)
+    if type(value) in (tuple, Failure):  # a game's row is a tuple
+        return tuple.__new__(type(value), [_without(root, field) for field in value])
     return value
 
 
