@@ -59,7 +59,8 @@ GAMES = (
 )
 ARGUMENTS = {"inner": "eg", "map": f"{os.path.relpath(Path(__file__).with_name('tightness.py'))}:Entropy"}
 VALUES = {float: (0.02, 0.3, 0.9, 1.5, 2.0, 5.0), int: (1, 2, 3), bool: (False, True)}
-SHORT, LONG, DEEP = 40, 790, 3500  # games. Only a deep search is long enough to compile and to trace.
+SHORT, LONG, DEEP = 40, 2400, 3500  # games. A deep search is long enough to compile and to trace.
+MOST_ROUNDS = 17_000  # in a long search
 QUICK = 0.2  # the share of the settings, by their cost, that get the whole of a long search
 DEEP_EVERY = 199  # searches
 FAINT_GAMES = 20  # with each search
@@ -143,7 +144,7 @@ def search(game, learner, rounds, seed, costs):
     yield (short := run(examples=SHORT, seed=seed))
     costs.append((time.process_time() - began) / short.games)
     speed = min(np.quantile(costs, QUICK) / costs[-1], 1)
-    examples = int((LONG if seed % DEEP_EVERY else DEEP) * speed**3)
+    examples = int(min(LONG * speed**3, MOST_ROUNDS / rounds) if seed % DEEP_EVERY else DEEP * speed)
     if short.verdict == "holds" and examples > SHORT:
         yield run(examples=examples, seed=seed + 10**6)
 

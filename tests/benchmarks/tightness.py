@@ -1,4 +1,4 @@
-"""How near the search comes to each built-in learner's headline bound. It prints the table in docs/tightness.md.
+"""How near the search comes to each built-in learner's main bound. It prints the table in docs/tightness.md.
 
 python tests/benchmarks/tightness.py [NAME ...]     # every learner by default
 
@@ -95,7 +95,7 @@ def main(names):
             continue
         learner = Mirror(Entropy()) if spec == "mirror" else spec
         found = arena.stress(game, learner, rounds=rounds, examples=examples, seed=SEED)
-        tightness = "-" if found.tightness is None else f"{found.tightness:.4f}"
+        tightness = "-" if found.tightness is None else f"{found.tightness:.3f}"
         print(f"| `{spec}` | `{game}` | {rounds} | {examples} | {tightness} | {found.verdict} |", flush=True)
         if found.verdict in ("violated", None):
             failed.append(f"{spec} in {game}: {found.worst.error or found.verdict}")
