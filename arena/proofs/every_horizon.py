@@ -102,8 +102,10 @@ def _arguments(question: Question, arguer: "Arguer") -> Iterator[Argument]:
     if question.potential or isinstance(claim, Lemma):
         yield arguer.argue(attrs.evolve(question, invariant=question.invariant or claim.invariant))
         return
-    carriers = (each for each in (claim, *question.guarantees) if each.potential and not unmet(each, question.example))
-    if not isinstance(question.game.domain, AnyConvex) and (carrier := next(carriers, None)):
+    carriers = (each for each in question.guarantees if each.potential and not unmet(each, question.example))
+    if (carrier := claim if claim.potential else next(carriers, None)) and not isinstance(
+        question.game.domain, AnyConvex
+    ):
         invariant = question.invariant or carrier.invariant
         yield arguer.argue(attrs.evolve(question, potential=carrier.potential, invariant=invariant))
     elif question.invariant:

@@ -12,12 +12,12 @@ import numpy as np
 from ..engine import Script
 from ..errors import PlayerError
 from ..kernels import Array
-from ..rules import Game
+from ..rules import Game, Lemma
 from ..runs import Pairing, label
 from ..spaces import Space
 from .question import Argument, Question, Strain
 
-MOST_ROUNDS, SPARE_ROUNDS = 2**18, 2**16  # in a game that must be played, and in one that is played to be sure
+MOST_ROUNDS = 2**18
 ON_REALS = "the argument holds on real numbers, but in floats {}"
 
 
@@ -46,26 +46,28 @@ def tiny_move(game: Game) -> Strain:
     """A learner that divides by the size of a move may divide by 0 here, though the move isn't 0."""
     x, y = (_extreme(space, -1.0, 1.0) * 1e-170 for space in (game.context_space, game.outcome_space))
     move = np.hstack([game.context_space.nearest(x) if x.size else x, game.outcome_space.nearest(y)])
-    return Strain(game, 4, move, "the square of a tiny move underflows")
+    return Strain(game, 4, move, "the square of a tiny move underflows", False)
 
 
 def in_floats(question: Question, argument: Argument) -> Argument:
     """The argument, if the real learner bears it out under every strain. It raises the learner's failure."""
-    for game, least, move, effect in sorted(argument.strains, key=lambda strain: strain.rounds):
+    for example, rounds, move, effect, _ in sorted(argument.strains, key=lambda strain: strain.rounds):
         reason = ON_REALS.format(effect)
-        if least > MOST_ROUNDS:
-            return Argument(reason=f"{reason} in a game of {least:,} rounds, which is too long to play")
-        # A loose claim needs a long way back. A step that is tuned to 8T is under three times as short.
-        for rounds, switch in (least, least // 3), (8 * least, least):
-            longer = attrs.evolve(game, rounds=rounds)
-            for rows in swings(longer, move, switch) if rounds <= max(least, SPARE_ROUNDS) else ():
-                names = label(longer), question.name, "a test of the range of floats"
-                with np.errstate(all="ignore"):
-                    result = Pairing(longer, question.learner, script(game, rows), names, question.given).play(
-                        keep=True
-                    )
-                if result.error:
-                    raise PlayerError(f"{reason}, and {result.error}", result.traceback)
-                if question.is_broken_by(result):
-                    return Argument(reason=reason, witness=result)
+        if rounds > MOST_ROUNDS:
+            return Argument(reason=f"{reason} in a game of {rounds:,} rounds, which is too long to play")
+        game = attrs.evolve(example, rounds=rounds)
+        for rows in swings(game, move, rounds // 3):
+            names = label(game), question.name, "a test of the range of floats"
+            with np.errstate(all="ignore"):
+                result = Pairing(game, question.learner, script(game, rows), names, question.given).play(keep=True)
+            if result.error:
+                raise PlayerError(f"{reason}, and {result.error}", result.traceback)
+            if question.is_broken_by(result):
+                return Argument(reason=reason, witness=result)
+    # A lemma is about one step, and those were played. A loose claim may only need a longer way back.
+    lasting = [strain.effect for strain in argument.strains if strain.is_lasting]
+    if lasting and not isinstance(question.claim, Lemma):
+        return Argument(
+            reason=f"{ON_REALS.format(lasting[0])}, and a longer game than those played may break the claim"
+        )
     return argument

@@ -74,6 +74,7 @@ class Strain(NamedTuple):
     rounds: int
     move: Array
     effect: str
+    is_lasting: bool  # whether its floats then follow the real numbers no more
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -118,7 +118,7 @@ class Operations(Nodes):
         if name == "any" and len(leaves) == 1:  # a ball asks this, to measure itself from the origin
             return np.False_ if unknowns[0].is_origin() else refuse("it reads a vector's .any")
         if name == "norm":
-            refuse("it takes a norm")
+            refuse("it takes a norm; game.domain.project(point, out) can be traced")
 
         def on(*tracers: Value) -> Value:
             given = iter(tracers)

@@ -192,6 +192,13 @@ class Symbol:
     def whole(self) -> Value:
         return self.value
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Traced code gets the class that it would get in a real game, even through a `match`."""
+        if not is_traced_code(sys._getframe(1)):
+            return type(self)
+        return np.ndarray if self.ndim else type(self.dtype.type().item())
+
     shape = property(lambda self: _told(np.shape(self.value)))
     size = property(lambda self: _told(np.size(self.value)))
     ndim = property(lambda self: np.ndim(self.whole))

@@ -48,8 +48,22 @@ def surprise(learner, u, t):
     return -np.log(learner.weights[u]) / learner.eta
 
 
-def always(learner, potential=log_weight):
-    return arena.prove("choice(d=8)", learner, claim=CLAIM, rounds="all", potential=potential)
+class Logarithmic(Hedge):
+    """It keeps the logarithms of weights that sum to 1."""
+
+    def start(self, game, rng):
+        self.total = np.ones(game.d) * np.log(game.d) / self.eta
+
+    def predict(self, x):
+        return Unshifted.predict(self, x)
+
+    def update(self, x, y):
+        self.total = self.total + y
+        self.total = self.total + np.log(np.exp(-self.eta * self.total).sum()) / self.eta
+
+
+def always(learner, potential=log_weight, claim=CLAIM):
+    return arena.prove("choice(d=8)", learner, claim=claim, rounds="all", potential=potential)
 
 
 @pytest.mark.parametrize(("learner", "potential"), [(Guarded(eta=2.0), log_weight), (Multiplying(eta=2.0), surprise)])
@@ -57,6 +71,16 @@ def test_an_underflow_that_breaks_the_claim_is_played(quick, learner, potential)
     proof = always(learner, potential)
     assert (proof.verdict, proof.witness.verdict, proof.certificate) == ("violated", "violated", None)
     assert "holds on real numbers" in proof.reason and "underflows" in proof.reason
+
+
+def test_a_claim_too_loose_for_those_games_to_break_is_still_not_proved(quick):
+    """After 373 rounds its weight is stuck at 0, and 20 times as many the other way would break this claim."""
+    proof = always(Multiplying(eta=2.0), surprise, "log(d)/eta + 0.9*t")
+    assert (proof.verdict, "a longer game" in proof.reason) == ("inconclusive", True)
+
+
+def test_weights_that_are_kept_in_range_by_their_logarithms_are_proved(quick):
+    assert always(Logarithmic(eta=1e-3)).verdict == "proved"
 
 
 def test_an_underflow_that_ends_in_0_over_0_is_the_learners_failure(quick):

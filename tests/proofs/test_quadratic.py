@@ -178,7 +178,8 @@ def test_a_saved_proof_is_checked_again_and_a_corrupted_one_is_rejected(run_aren
     done = run_arena(f"prove '{ANY}' {first_order.__file__}:Descent --rounds all --claim 'sqrt(T)' --save proof.tex")
     assert "Φ(t) = (sqrt(T)/2)·‖point - u‖²" in done.out
     assert r"\Phi (t) = (\frac{\sqrt{T}}{2})" in (tmp_path / "proof.tex").read_text()
-    assert run_arena("verify proof.certificate.json").status == 0
+    verified = run_arena("verify proof.certificate.json")
+    assert (verified.status, "Descent in convex" in " ".join(verified.out.split())) == (0, True)
     good = json.loads((tmp_path / "proof.certificate.json").read_text())
     changes = [
         (("bound",), "0.9999*sqrt(T)"),

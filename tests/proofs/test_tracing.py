@@ -46,6 +46,13 @@ def through_a_buffer(self, feedback, g):
     return False
 
 
+def by_a_match(self, feedback, g):
+    match g:
+        case np.ndarray():
+            return len(g) == 77
+    return False
+
+
 TRICKS = [
     ("reads or sets a coordinate", lambda self, feedback, g: g[0] == 0.123),
     ("takes a norm", lambda self, feedback, g: np.linalg.norm(g) < 1e-9),
@@ -70,6 +77,8 @@ TRICKS = [
     ("catches errors", swallowed),
     ("catches errors", through_a_buffer),
     ("takes another branch", lambda self, feedback, g: type(g) is np.ndarray and g[0] == 0.123),
+    ("uses the dimension", lambda self, feedback, g: g.__class__ is np.ndarray and len(g) == 77),
+    ("uses the dimension", by_a_match),
     ("asks which set", lambda self, feedback, g: isinstance(self.domain, Ball) and feedback.t < 0),
     ("asks which set", lambda self, feedback, g: self.domain == Ball(0.123)),
     ("reads or sets a coordinate", lambda self, feedback, g: g[:1000].shape != g.shape),

@@ -19,8 +19,8 @@ from ..exact.terms import Unfit
 from ..exports import Line
 from ..question import Argument, Question
 from .certificates import certificate_of, fault_found_by
+from .drift import strains
 from .duties import Graphs, Task, comparators_of
-from .games import strains
 from .induction import Induction, Open
 from .models import SEVERAL, Model
 from .search import Prover

@@ -17,7 +17,7 @@ from ...rules import Feedback, Game, Guarantee, Learner, Lemma
 from ...tracing.graphs import Graph
 from ..exact.formulas import bound_of
 from ..exact.reals import INDEX, NO, OPERATIONS, YES, Real, Reals, above, entrywise, logarithm, number, select
-from ..exact.terms import Fact, Unfit, facts_in, needs
+from ..exact.terms import Fact, If, Unfit, facts_in, needs
 from ..question import Question
 from .models import SEVERAL, D, Model, Round, State, T
 
@@ -147,9 +147,8 @@ class Task:
         self._figures = {round: self._over(_regrets, _regrets, round) for round in model.rounds}
         self._own = "tangent" if claim.linearised else "regret"
         first = self._potential(0, model.first, NO)
-        at_one = {name: value.subs(D, 1) for name, value in model.tuned.items() if value.has(D)}
-        if any(Fact(term.xreplace(at_one), relation).is_plainly(False) for term, relation in first.needs):
-            model.facts += (SEVERAL,)  # as when Φ divides by a step that is tuned to ln d
+        if self._is_odd_for_one(first):
+            model.facts += (SEVERAL,)
         self.notes["The potential Φ is"] = self._potential(last.place, last.before, last.t)
         self.notes["The claim is"] = self._bound(Real(T), last.before, last.t)
         is_under_tangents = not (game.linear or is_own(game.loss) or game.loss.may_be_infinite)
@@ -158,6 +157,13 @@ class Task:
             for bound, duties in self._bounds(first) if f"result[{kind!r}]" in self._figures[last] else ():
                 start = at_least_0("Φ starts within the claim", None, bound(model.first, NO) - first)
                 yield [*duties, start, *(duty for round in model.rounds for duty in self._step(kind, bound, round))]
+
+    def _is_odd_for_one(self, first: Real) -> bool:
+        """A step that is tuned to ln d is 0 for one expert. Φ may divide by it, or the code may set that case apart."""
+        steps = {name: value for name, value in self.model.tuned.items() if value.has(D)}
+        at_one = {name: value.subs(D, 1) for name, value in steps.items()}
+        is_apart = "d" in self.claim.names and any(value.has(If) for value in steps.values())
+        return is_apart or any(Fact(term.xreplace(at_one), sign).is_plainly(False) for term, sign in first.needs)
 
     def _bounds(self, first: Real) -> Iterator[tuple[Bound, list[Duty]]]:
         """The claim itself, and other bounds that give it if the duties are met."""

@@ -276,7 +276,7 @@ def known_sums(goal: Goal) -> list[Tuple]:
         vectors = [*_under_roots(goal), *in_order(bases), ONE]
         found += [_known("Cauchy-Schwarz", weight, *pair) for pair in itertools.combinations(vectors, 2)]
     chosen = []
-    for instance in found:
+    for instance in dict.fromkeys(found):
         with contextlib.suppress(Unfit):
             term, conditions = KNOWN[instance[0].name](*instance[1:])
             used = set(_parts(algebra.simplified(term), Total))

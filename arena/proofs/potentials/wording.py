@@ -64,7 +64,7 @@ def _steps(step: Step, depth: int) -> Iterator[Line]:
         yield from _steps(step.below[0], depth)
         return
     said = [_said(each, "{} = {}" if step.rule == "taylor" else "{} for {}") for each in step.arguments]
-    how = RULES[step.rule].format(*said, all=" and ".join(said), rest=", ".join(said[1:]))
+    how = RULES[step.rule].format(*said, all=" and ".join(dict.fromkeys(said)), rest=", ".join(said[1:]))
     aim = stated([step.aim._replace(term=_shortest(step.aim.term))])
     if step.rule in ("signs", "solver"):
         yield Line(how, *aim, depth)

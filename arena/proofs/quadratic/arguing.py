@@ -10,7 +10,7 @@ import numpy as np
 
 from ...comparators.classes.any_convex import AnyConvex
 from ...errors import CannotPlay, InputError
-from ...runs import Pairing, Result
+from ...runs import Pairing, Result, label
 from ...tracing import Untraceable
 from ..draws import FOREIGN, Generators
 from ..exact.regions import T
@@ -68,7 +68,8 @@ def _proof(question: Question) -> Argument:
     if Generators().used_by(lambda: [follower.compare(each, [0] * each.rounds, rng(0)) for each in trials]):
         raise Unfit(FOREIGN)
     split, weights = _search(recurrence)
-    check(certificate := as_json(recurrence, split, weights))
+    source = f"{type(question.learner).__name__} in {label(game)}"
+    check(certificate := as_json(recurrence, split, weights) | {"source": source})
     facts = [fact for round in (recurrence.first, recurrence.later) for fact in regret_and_facts(recurrence, round)[1]]
     used = symbols_in(*itertools.chain(*facts))
     scope = scope_of(game, follower.read - {"reach"} | ({"origin"} if C in used else set()), LIMITS)
@@ -81,7 +82,7 @@ def _strains(follower: TwoRounds) -> tuple[Strain, ...]:
     if (growth := follower.growth()) < 1 + 1e-6:
         return ()
     game = follower.question.example
-    return (Strain(game, 4 * math.ceil(800 / math.log(growth)), extreme_moves(game)[0], "a vector overflows"),)
+    return (Strain(game, 4 * math.ceil(800 / math.log(growth)), extreme_moves(game)[0], "a vector overflows", True),)
 
 
 def _search(recurrence: Recurrence) -> tuple[int | None, list[Weights]]:
