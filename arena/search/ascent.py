@@ -90,8 +90,8 @@ class Ascent:
 
                 breaches = [Breach(traced, claim, example) for claim in claims[: int(max(room / 2, 1))]]
                 self._steps = [self._climbing(breach) for breach in breaches]
-        except ModuleNotFoundError as error:  # JAX has no build for some computers
-            self.obstacle = f"the trace needs JAX, and {error.name} isn't installed."
+        except ModuleNotFoundError:  # JAX has no build for some computers
+            self.obstacle = "that needs JAX, which isn't installed."
         except Exception as error:  # a shortcut mustn't end the search
             self.obstacle = str(error).partition("\n")[0]
         except Spent:

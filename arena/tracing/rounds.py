@@ -153,8 +153,8 @@ class Tracer:
     def _feedback(self, place: int, values: Mapping[str, Value]) -> Value:
         x, y, prediction, t, drawn = (Symbol(values[name]) for name in ("x", "y", "prediction", "t", "arm"))
         drawn.below = self.game.action_space.size
-        t, drawn = place + 1 if place < self.opening else t, drawn if self.game.draws else -1
-        return feedback_of(self._game, t, x, prediction, y, Symbol(values["loss"]), drawn)
+        clock, loss = place + 1 if place < self.opening else t, Symbol(values["loss"])
+        return feedback_of(self._game, clock, x, prediction, y, loss, drawn if self.game.draws else -1)
 
     def graph_of(
         self, function: Callable[..., Value], place: int, examples: Mapping[str, Value], over_round: bool
