@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,14 +38,19 @@ FOUND = "A counterexample found by `arena stress`. The test fails for as long as
 NOT_FOUND = "The hardest game that `arena stress` found. It broke no bound, and the test fails if it ever does."
 TEST = '''"""{title}"""
 
+import contextlib
+from pathlib import Path
+
 import numpy as np
 from numpy import inf, nan  # noqa: F401
 
 import arena
 from arena.testing import Moves
 {imports}
-GAME, LEARNER, SEED = {game}, {learner}, {result.seed}
-CLAIM = {claim}
+FOLDER = Path(__file__).resolve().parent / {folder!r}  # any files are named from here
+with contextlib.chdir(FOLDER):
+    GAME, LEARNER, SEED = {game}, {learner}, {result.seed}
+    CLAIM = {claim}
 
 
 def rows(*patterns):
@@ -59,8 +65,9 @@ DELAYS = {delays}
 
 
 def test_the_counterexample():
-    game = arena.game(GAME, rounds={result.rounds})
-    result = arena.play(game, LEARNER, {adversary}, seed=SEED, {keyword}=CLAIM, keep=True)
+    with contextlib.chdir(FOLDER):
+        game = arena.game(GAME, rounds={result.rounds})
+        result = arena.play(game, LEARNER, {adversary}, seed=SEED, {keyword}=CLAIM, keep=True)
     assert result.error is None, result.error
 {check}'''
 REGRET = """    # {statement}, after round {round}, against {comparator}
@@ -85,7 +92,7 @@ def write_test(result: Result, broken: Audit | None, file: Path) -> str | None:
         return "one game can't test a bound that holds by chance"
     fault = None
     try:
-        for text in _drafts(result, audit):
+        for text in _drafts(result, audit, file.parent):
             file.write_text(text, encoding="utf-8")
             if (fault := fault_of(file, result)) is None:
                 break
@@ -94,13 +101,15 @@ def write_test(result: Result, broken: Audit | None, file: Path) -> str | None:
     return fault
 
 
-def _drafts(result: Result, audit: Audit | None) -> Iterator[str]:
+def _drafts(result: Result, audit: Audit | None, folder: Path) -> Iterator[str]:
     """The best test first, which works out the regret without the auditor."""
     moves, source = result.transcript, Literals()
     assert moves is not None
     game = moves.game
     parts = {name: _literal(getattr(moves, name), 0) for name in ("x", "y", "delays")}
     parts["title"] = FOUND if result.error or result.verdict == "violated" else NOT_FOUND
+    here = Path.cwd()  # on Windows, no path leads from one drive to another
+    parts["folder"] = Path(os.path.relpath(here, folder) if here.anchor == folder.anchor else here).as_posix()
     parts["words"] = "\n".join(f"# {line}" for line in in_words(moves))
     parts["adversary"] = "Moves(X, Y, DELAYS[:, 0]).adversary"
     if audit and audit.guarantee and _is_about_the_adversary(audit.guarantee, moves.adversary):

@@ -50,6 +50,15 @@ def test_the_saved_test_passes_once_the_failure_is_fixed(run_arena, tmp_path):
     runpy.run_path("test_it.py")["test_the_counterexample"]()
 
 
+def test_the_saved_test_finds_its_files_from_any_folder(tmp_path, monkeypatch):
+    (tmp_path / "first.py").write_text(LEARNER.format(move="np.array([1.0, 0.0])"))
+    (tmp_path / "tests").mkdir()
+    monkeypatch.chdir(tmp_path)
+    arena.stress("choice(d=2)", "first.py", claim=0.3, rounds=1, examples=20).save("tests/test_it.py")
+    monkeypatch.chdir("tests")
+    assert fails("test_it.py")
+
+
 def test_the_saved_test_passes_once_the_fix_changes_the_bound(tmp_path):
     # In one round, the worst regret is 1/2 whatever η is.
     found = arena.stress("choice(d=2)", "eg(eta=0.1)", claim="eta", rounds=1, examples=30)
