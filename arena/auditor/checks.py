@@ -19,6 +19,7 @@ from ..rules.game import remembered
 from .claims import Claim
 from .formula import Values
 from .ledger import Ledger, Slack, size_of
+from .terms import Source
 from .verdicts import HOLDS, INCONCLUSIVE, TIE, VIOLATED, WORST_LAST, Audit, grade
 
 LAST = slice(-1, None)
@@ -90,7 +91,8 @@ class Check:
         self.padding = one_round(claim.game) if claim.known is None else 0.0
         self.finding: Finding | None = None
         self.has_the_worst = True  # whether no round and no comparator has a larger excess than the finding's top
-        self.vacuous = claim.is_on_the_regret and not claim.varies_with_u
+        # A bound that reads the learner's play would be another for another learner.
+        self.vacuous = claim.is_on_the_regret and not claim.varies_with_u and claim.bound.reads < Source.PLAY
         self.value = self.bound = math.nan  # after the last round
         self.tightness = self.closeness = -math.inf
         self.allowance = 0.0  # the most that it has let rounding explain

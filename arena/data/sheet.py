@@ -10,6 +10,7 @@ import polars as pl
 from ..errors import InputError
 from .cells import TOTAL, has_digit, is_number, is_spoilt_number, is_word, shown
 from .dataset import Mask, Rows
+from .figures import parse
 from .table import Column, Table, listed
 
 HEAD_ROWS, _HEAD_CELLS, _FOOT_ROWS = 300, 20_000, 40
@@ -91,9 +92,9 @@ class Sheet:
     def _without_remarks(self, rows: Rows, width: int) -> Rows:
         """The rows that are neither totals or footnotes under the data, nor comments."""
         for k in rows[::-1][:_FOOT_ROWS]:
-            cells, tops = self.row(k), self.row(rows[0])
+            cells = self.row(k)
             is_prose = is_word(cells[0]) and not any(is_number(cell) or is_spoilt_number(cell) for cell in cells)
-            if any(re.match(TOTAL, cell) and not re.match(TOTAL, top) for cell, top in zip(cells, tops, strict=False)):
+            if self._ends_in_totals(rows):
                 self.notes.append(f"Skipped the totals at line {self.lines[k]}.")
             elif is_prose and (": " in cells[0] or (width > 1 and (len(cells) != width or not any(cells[1:])))):
                 self.notes.append(f"Skipped line {self.lines[k]} below the table: {shown(cells[0])}.")
@@ -104,6 +105,30 @@ class Sheet:
         if comments:
             self.notes.append(f"Skipped comments at {listed('line', self.lines[comments])}.")
         return np.delete(rows, rows.searchsorted(comments))
+
+    def _ends_in_totals(self, rows: Rows) -> bool:
+        """A label isn't enough, since a model may be called Mean. The figures must sum up the rows above."""
+        cells, above = self.row(rows[-1]), rows[:-1]
+        labels = [j for j, cell in enumerate(cells) if re.match(TOTAL, cell) and cell not in self.columns[j][above]]
+        if not labels or not above.size:
+            return False
+        data = above[~self.columns[labels[0]][above].str.contains(TOTAL).to_numpy()]
+        if all(_sums_up(cell, self.columns[j][data]) for j, cell in enumerate(cells) if is_number(cell)):
+            return True
+        if any(cells[: labels[0]]) or any(is_word(cell) and has_digit(cell) for cell in cells):  # such as its date
+            return False
+        problem = f"{shown(cells[labels[0]])} marks totals, but its figures are no sums or means of the rows above"
+        raise InputError(f"{self.source}, line {self.lines[rows[-1]]}: {problem}. Delete the row, or relabel it.")
+
+
+def _sums_up(cell: str, column: pl.Series) -> bool:
+    """With either decimal mark, and as a spreadsheet may have rounded it."""
+    for mark in ".,":
+        values, figure = parse(column, mark), parse(pl.Series([cell]), mark)
+        values = values[np.isfinite(values)]
+        if np.isclose(figure, [values.sum(), values.sum() / max(len(values), 1)], rtol=0.01).any():
+            return True
+    return False
 
 
 def _is_comment(cells: list[str]) -> bool:

@@ -183,7 +183,7 @@ def _bounds(pairs: list[PairSummary]) -> Iterator[ViewPart]:
         yield table(header, rows, f"Bounds in {pairs[0].game}")
         has_sides = any(bound.has_sides for pair in pairs for bound in pair.bounds.values())
         ratio = "a claim's smaller side divided by its larger" if has_sides else "the regret divided by the bound"
-        yield text(f"Tightness is {ratio}, where that is largest.", "dim")
+        yield text(f"Tightness is {ratio}, where the two come nearest.", "dim")
 
 
 def _adversaries(ranked: list[dict[str, Any]], setting: str) -> ViewPart:

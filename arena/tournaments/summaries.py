@@ -187,14 +187,16 @@ class Stored:
                 pair.regrets.append(row.regret)
             for name, value in json.loads(row.measures).items() if row.measures else ():
                 pair.measures.setdefault(name, array.array("d")).append(math.nan if value is None else value)
-            if row.tightness is None and row.verdict == "violated":  # the bound was 0 or less, or the regret infinite
+            applying = [place for place, audit in enumerate(audits) if audit["verdict"] != "not_applicable"]
+            if applying and applying[0] in pair.pooled:  # one game may go far past a bound that holds by chance
+                row = row._replace(tightness=pair.pooled[applying[0]].tightness)
+            elif row.tightness is None and row.verdict == "violated":  # the bound was 0 or less, or the regret infinite
                 row = row._replace(tightness=math.inf)
             if row.tightness is not None:
                 tightness.append(row.tightness)
             if row.curve and row.regret is not None and (last := json.loads(row.curve)[1][-1]) is not None:
                 pair.own_regret |= not math.isclose(last, row.regret, rel_tol=1e-5, abs_tol=1e-9)
             names = [audit["name"] for audit in audits]
-            applying = [place for place, audit in enumerate(audits) if audit["verdict"] != "not_applicable"]
             for place in applying:
                 audit, key = audits[place], (names[place], names[:place].count(names[place]))
                 bound = pair.bounds.setdefault(key, BoundSummary(pooled=pair.pooled.get(place)))

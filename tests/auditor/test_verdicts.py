@@ -167,3 +167,14 @@ def test_a_long_game_asks_the_oracle_only_where_the_tangents_leave_a_doubt(claim
     monkeypatch.setattr("arena.auditor.by_oracle.OracleCheck.MAX_CALLS", 5)
     game = "experts(d=3, low=0, high=1, against=simplex)"
     assert arena.play(game, "eg_decay", "random", rounds=3000, claim=claim).verdict == verdict
+
+
+def test_a_bound_that_reads_the_learners_loss_is_not_vacuous():
+    """The second expert loses nothing and is allowed T. The first would lose T, and be allowed nothing."""
+
+    class Second(Learner):
+        def predict(self, x):
+            return [0.0, 1.0]
+
+    (found,) = arena.play("choice(d=2)", Second, Script(None, [[1.0, 0.0]] * 4), rounds=4, claim="T - loss").audits
+    assert (found.verdict, found.vacuous) == ("holds", False)

@@ -11,6 +11,7 @@ from arena.errors import InputError
 
 CLEAN = "a,b,y\n1234.5,-2,3.25\n4,5.5,6\n7.5,8,9\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+DAYS = ["2024-01-01", "2024-01-02", "2024-01-03"]
 
 
 @pytest.fixture
@@ -59,6 +60,11 @@ RESAVED = {
     "target in capitals": CLEAN.replace("y", " Y "),
     "footnote": CLEAN + "\nSource: our meters, unchecked\n",
     "totals": with_first_column("day", ["Mon", "Tue", "Wed"]) + "Total,1246,11.5,18.25\n",
+    "totals and rounded means": with_first_column("day", ["Mon", "Tue", "Wed"]) + "Sum,1246,11.5,\nMean,415,3.83,6.1\n",
+    "totals with a date": with_first_column("site", "ABC", with_first_column("date", DAYS))
+    + f"Total,{DAYS[2]},1246,,\n",
+    "a word for totals among the data": with_first_column("weather", ["average", "poor", "average"]),
+    "a word for totals in a dated row": with_first_column("date", DAYS, with_first_column("sky", ["a", "b", "Mean"])),
     "pandas index": with_first_column("", "012"),
     "pandas index saved twice": with_first_column("Unnamed: 0", "012"),
     "r row names": 'a,b,y\n"1",1234.5,-2,3.25\n"2",4,5.5,6\n"3",7.5,8,9\n',
@@ -136,6 +142,7 @@ def test_a_spoilt_column_is_not_dropped(read, cells):
         ("a,y\n1,2\n3,4\n#DIV/0!,#DIV/0!\n", "line 4, column 'a'"),
         ("time,a,y\n11:00,1,2\n12:00,oops,oops\n", "line 3, column 'a'"),
         ("day,a,y\n1,1,2\nSubtotal,1,2\n2,3,4\n", "line 3.*totals"),
+        ("day,a,y\nMon,1,2\nTue,2,3\nAverage,7,4\n", "line 4.*no sums or means"),
         ("a;y\n1.5;2.5\n3,5;4.5\n", "line 3, column 'a'.*decimal mark"),
         ("a;y\n7;2\n1,234;3\n", "line 3, column 'a': '1,234'.*--decimal"),
         ("a;y\n1.234;2\n", "line 2, column 'a': '1.234'.*--decimal"),
@@ -273,3 +280,9 @@ arena.replay("experts", "game.csv")
 assert "polars" in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_the_last_model_of_a_long_table_may_be_called_mean(read):
+    rows = [f"{day},{model},{forecast},5\n" for model, forecast in [("Naive", 9), ("Mean", 4)] for day in DAYS]
+    data = read("date,model,f,y\n" + "".join(rows), expert_column="model", forecast_column="f")
+    assert (data.names, data.values.tolist()) == (("Naive", "Mean"), [[9, 4]] * 3)

@@ -116,3 +116,20 @@ def test_breaking_a_bound_of_zero_ranks_first():
     first, second = games.adversaries
     assert (first["violated"], first["worst_tightness"], second["violated"]) == (1, math.inf, 0)
     assert "main bound is inf" in str(games)
+
+
+def test_a_pairs_tightness_under_a_bound_in_expectation_is_that_of_its_mean():
+    """A game's regret is 4 or 0, so single games reach twice the bound of 2."""
+
+    class Coin(arena.Learner):
+        def start(self, game, rng):
+            self.weights = np.eye(2)[int(rng.random() > 0.2)]
+
+        def predict(self, x):
+            return self.weights
+
+    scenario = {"game": "choice(d=2)", "rounds": 4, "seeds": 30, "learners": Coin, "adversaries": players()[1](1.0)}
+    results = arena.tournament(scenario | {"claim": "2", "in_expectation": True}, workers=1)
+    regrets = [game["regret"] for game in results]
+    assert max(regrets) == 4
+    assert results.adversaries[0]["worst_tightness"] == pytest.approx(np.mean(regrets) / 2)
