@@ -37,7 +37,9 @@ def test_tiny_losses_are_no_violation(game, learner, exponent, rounds):
 
 def test_a_divergence_near_the_prior_is_not_lost_in_rounding():
     # Hoeffding's lemma leaves a gap of η³y⁴/12 = 1e-13 here, and less as y shrinks.
-    assert {tiny_game("convex(d=2)", "eg", size).verdict for size in np.geomspace(1e-9, 1e-3, 60)} == {"holds"}
+    assert {tiny_game("convex(d=2)", "eg", size).verdict for size in np.geomspace(1e-8, 1e-3, 60)} == {"holds"}
+    # Here the regret is 1e-20, from terms of 1e-10, so their rounding is over a millionth of the bound.
+    assert tiny_game("convex(d=2)", "eg", 1e-10).verdict == "inconclusive"
 
 
 def test_the_recheck_keeps_its_comparator_in_the_simplex():
