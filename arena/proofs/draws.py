@@ -22,9 +22,9 @@ class Generators:
     """Every generator that the process holds, wherever it is kept, and the entropy that would seed a new one."""
 
     def __init__(self) -> None:
-        kinds = np.random.BitGenerator, random.Random
-        found = (each for each in gc.get_objects() if issubclass(type(each), kinds))
-        self._all = [each for each in found if not isinstance(each, random.SystemRandom)]
+        held = gc.get_objects()
+        kinds = {kind for kind in set(map(type, held)) if issubclass(kind, np.random.BitGenerator | random.Random)}
+        self._all = [each for each in held if type(each) in kinds and not isinstance(each, random.SystemRandom)]
         self._last = self._states()
 
     def used_by(self, action: Callable[[], object]) -> bool:

@@ -86,7 +86,7 @@ def combination(array: Value) -> Expr:
 
 
 def _finite(entry: Expr) -> Expr:
-    return refuse(NOT_FINITE) if entry is sympy.nan or entry.is_infinite else entry
+    return refuse(NOT_FINITE) if entry in (sympy.nan, sympy.oo, -sympy.oo) else entry
 
 
 def has_coordinates(kind: Value) -> bool:

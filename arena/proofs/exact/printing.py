@@ -62,7 +62,7 @@ class _Latex(LatexPrinter):  # type: ignore[misc]
 def _letters(name: str) -> str:
     if name in greek_letters_set - {"omicron"}:
         return rf"\{name}"
-    plain = re.sub("[^A-Za-z0-9]", ".", name)
+    plain = re.sub("[^A-Za-z0-9]", r"\\_", name)
     return plain if len(plain) == 1 else rf"\mathit{{{plain}}}"
 
 

@@ -32,6 +32,10 @@ class Real:
     always: frozenset[Fact] = frozenset()
     size: int = 1
 
+    @property
+    def is_infinite(self) -> bool:
+        return self.term is sympy.oo or self.term is sympy.S.NegativeInfinity
+
     def __add__(self, other: "Real") -> "Real":
         return made(operator.add, self, other)
 
@@ -117,14 +121,14 @@ def select(truth: Real, first: Real, second: Real) -> Real:
 
 def above(a: Real, b: Real) -> Real:
     """Whether a > b. Infinity may be compared, though nothing can be worked out from it."""
-    if a.term.is_infinite or b.term.is_infinite:
+    if a.is_infinite or b.is_infinite:
         is_above = a.term != b.term and (a.term == sympy.oo or b.term == -sympy.oo)
-        return made(lambda *_: ONE if is_above else ZERO, *(each for each in (a, b) if not each.term.is_infinite))
+        return made(lambda *_: ONE if is_above else ZERO, *(each for each in (a, b) if not each.is_infinite))
     return NO if b.term == INDEX and a == NO else branch(If, a - b, YES, NO)
 
 
 def equal(a: Real, b: Real) -> Real:
-    if a.term.is_infinite or b.term.is_infinite:
+    if a.is_infinite or b.is_infinite:
         return YES - above(a, b) - above(b, a)
     return branch(IfZero, a - b, YES, NO)
 
@@ -136,7 +140,7 @@ def negation(a: Real) -> Real:
 def extreme(sign: int, a: Real, b: Real) -> Real:
     """The greater if the sign is 1. It is not a number if either isn't."""
     chosen = select(above(a, b) if sign > 0 else above(b, a), a, b)
-    return chosen if a.term.is_infinite or b.term.is_infinite else attrs.evolve(chosen, needs=a.needs | b.needs)
+    return chosen if a.is_infinite or b.is_infinite else attrs.evolve(chosen, needs=a.needs | b.needs)
 
 
 # By JAX's names for them.
@@ -164,7 +168,7 @@ OPERATIONS: dict[str, Callable[..., Real]] = {
     "le": lambda a, b: negation(above(a, b)),
     "eq": equal,
     "ne": lambda a, b: negation(equal(a, b)),
-    "is_finite": lambda a: NO if a.term.is_infinite else made(lambda _: ONE, a),
+    "is_finite": lambda a: NO if a.is_infinite else made(lambda _: ONE, a),
     "not": negation,
     "and": lambda a, b: select(a, b, NO),
     "or": lambda a, b: select(a, YES, b),

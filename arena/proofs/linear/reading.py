@@ -41,7 +41,7 @@ class Linear(Reader):
             return self.number(float(term)) if term in (sympy.nan, sympy.oo, -sympy.oo) else Real(term)
 
         def bare(value: Real) -> Expr:
-            return sympy.nan if FALSE in value.needs and not value.term.is_infinite else value.term
+            return sympy.nan if FALSE in value.needs and not value.is_infinite else value.term
 
         self.name, self.operations = name, -math.inf  # type: ignore[assignment]
         try:
