@@ -69,7 +69,7 @@ def _proof(question: Question) -> Argument:
         raise Unfit(FOREIGN)
     split, weights = _search(recurrence)
     source = f"{type(question.learner).__name__} in {label(game)}"
-    check(certificate := as_json(recurrence, split, weights) | {"source": source})
+    check(certificate := as_json(recurrence, split, weights) | {"about": source})
     facts = [fact for round in (recurrence.first, recurrence.later) for fact in regret_and_facts(recurrence, round)[1]]
     used = symbols_in(*itertools.chain(*facts))
     scope = scope_of(game, follower.read - {"reach"} | ({"origin"} if C in used else set()), LIMITS)

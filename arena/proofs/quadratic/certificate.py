@@ -51,7 +51,7 @@ def check(certificate: Mapping[str, Any]) -> str:
     terms = "".join(f" + ({weight})·‖{each}‖²" for weight, each in recurrence.first_terms)
     if recurrence.later_terms:
         terms += ", with each later round's terms too"
-    source = f" It says that they are those of {certificate['source']}." if "source" in certificate else ""
+    source = f" It says that they are those of {certificate['about']}." if "about" in certificate else ""
     return f"For every horizon, the rounds that it records have a regret of at most {recurrence.bound}{terms}.{source}"
 
 
