@@ -6,7 +6,6 @@ import random
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import attrs
 import numpy as np
 
 from ..errors import PlayerError
@@ -16,7 +15,6 @@ from ..rules.state import GENERATORS, State, changed, frozen, values_in
 from .players import Started, Stream, enter, stream
 from .rehearsal import Rehearsal, repeats
 
-MOST_ARMS = 16  # that are tried in place of each one drawn
 ADVICE = "draw only from the rng that start is given, and keep no state from one game to the next"
 GLOBAL_GENERATORS: dict[str, tuple[Any, Any, Any]] = {
     "NumPy's global generator (np.random.rand and the like)": (
@@ -29,29 +27,23 @@ GLOBAL_GENERATORS: dict[str, tuple[Any, Any, Any]] = {
 
 
 class Chance(NamedTuple):
-    seeded: bool  # whether the seed matters, through the learner's rng or the arm drawn
     foreign: str | None  # why the seed isn't its one source of chance
 
 
 class _Run(NamedTuple):
     predictions: bytes
-    has_drawn: bool
     generators: State  # those that it holds at the end, but for the one that it was given
-    numbers: State
 
 
 def chance_in(learner: Learner, moves: Transcript) -> Chance:
     """The moves may be a game's first rounds. It raises `PlayerError` if the learner fails on them."""
-    game, (first, cause) = moves.game, _repeated(learner, moves)
+    first, cause = _repeated(learner, moves)
     with watching_global_generators():
         other = _run(learner, moves, 1)
-        seeded = first.has_drawn or (
-            game.draws and (not game.feedback.shows_outcome or _hears_arms(learner, moves, first))
-        )
     for place, states in first.generators.items():
         if cause is None and states == other.generators.get(place):
             cause = f"its generator in {place} is the same for every seed"
-    return Chance(seeded, cause and f"{cause}: {ADVICE}")
+    return Chance(cause and f"{cause}: {ADVICE}")
 
 
 def why_not_repeatable(learner: Learner, moves: Transcript) -> str | None:
@@ -88,29 +80,15 @@ def _repeated(learner: Learner, moves: Transcript) -> tuple[_Run, str | None]:
     return first, None
 
 
-def _hears_arms(learner: Learner, moves: Transcript, first: _Run) -> bool:
-    """An arm with a small weight may never be drawn in an experiment, so the others are put in its place."""
-    arms = moves.game.dimension
-    for shift in range(1, min(arms, MOST_ARMS)):
-        run = _run(learner, attrs.evolve(moves, arms=(moves.arms + shift) % arms), 0)
-        if run.predictions != first.predictions or changed(first.numbers, run.numbers):
-            return True
-    return False
-
-
 def _run(learner: Learner, moves: Transcript, seed: int) -> _Run:
     rng = stream(seed, Stream.LEARNER)
-    untouched = frozen(rng)
     started = enter(learner, "the learner", moves.game, rng)
     (rehearsal := Rehearsal.of(started, moves)).advance(len(moves))
     generators: State = {}
-    numbers: State = {}
     for place, value in values_in(started.player):
         if isinstance(value, GENERATORS) and value is not rng:
             generators.setdefault(place, []).append(frozen(value))
-        elif place.startswith("self."):
-            numbers.setdefault(place, []).append(frozen(value))
-    return _Run(rehearsal.scored().predictions.tobytes(), frozen(rng) != untouched, generators, numbers)
+    return _Run(rehearsal.scored().predictions.tobytes(), generators)
 
 
 @contextlib.contextmanager
