@@ -56,7 +56,7 @@ class Stack:
         self.at_start = {name: np.stack([vars(copy)[name] for copy in copies], axis=-1) for name in names}
         self.game, self.learner, self.started = games[0], copies[0], 0
         vars(self.learner).update({name: value.copy() for name, value in self.at_start.items()})
-        panel, columns = self.learner.experts, _ForecastColumns if self.game.forecasting else _Columns
+        panel, columns = self.learner.experts, _ForecastColumns if self.game.advice else _Columns
         self.learner.experts = columns(self.game, panel.size, panel.linearised)
 
     def start(self, count: int) -> None:

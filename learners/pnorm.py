@@ -8,7 +8,6 @@ from arena.comparators.penalties.projections import lower_to_simplex
 from arena.errors import CannotPlay, InputError
 from arena.forms import is_exactly
 from arena.kernels import compiled, power_map
-from arena.losses import Square
 from arena.rules import Feedback, Game
 
 from ._descent import ORABONA, Placed, bounded_part, gradient_bound
@@ -62,7 +61,7 @@ class PNorm(Placed):
     def guarantees(self, game: Game) -> Theorems:
         per_round, from_zero = self.eta * (self.q - 1) / 2 * self.G * self.G, not self.weights.any()
         # Free forecasts may leave the range, but with small steps not so often as to matter: see docs/derivations.md.
-        settles = from_zero and game.forecasting and is_exactly(game.loss, Square)
+        settles = from_zero and game.least_squares
         bounded = {SMALL_STEPS: per_round <= 4 * game.B**2} if settles else {BOUNDED: self.bounded}
         yield self.theorem(
             "unit ℓ1 ball" if self.free else "bounded gradients",

@@ -65,10 +65,7 @@ def one_round(game: Game) -> float:
 @remembered
 def _spreads(game: Game, against: ComparatorClass, linearised: bool) -> tuple[float, float]:
     """That of the actions' losses, and the most that a round can add to the regret of a learner that stays in range."""
-    most = game.spread_against(against)
-    if game.forecasting and linearised:  # a tangent falls further than the loss does
-        most = max(map(abs, game.slope_range)) * 2 * game.B if game.keeps_in_range(against) else math.inf
-    return game.action_spread, most
+    return game.action_spread, game.spread_against(against, linearised)
 
 
 @remembered

@@ -37,7 +37,7 @@ class Referee:
             self.check_prediction.append(step(_round_prediction, game.action_space))
         if not game.outcome_space.is_convex:
             self.check_outcome.append(step(_round_outcome, game.outcome_space))
-        self.score = [step(_score, game.loss if game.forecasting else game.point_loss, scorer, _loss_fault)]
+        self.score = [step(_score, game.move_loss, scorer, _loss_fault)]
         self.draw = [step(_draw_arm, game.action_space)] if game.draws else []
         self.delay = [Step(adversary, functools.partial(_settle_delay, history))] if game.delay else []
         self.next_round = [step(_next_round, history)]

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, ClassVar, TypeVar, cast
 
 import attrs
@@ -15,7 +16,7 @@ from ..errors import InputError
 from ..feedback import Hearing
 from ..forms import is_exactly
 from ..kernels import Array
-from ..losses import Linear, LogWealth, Loss, PointLoss
+from ..losses import Linear, LogWealth, Loss, PointLoss, Square
 from ..losses.curved import AnyCurved, Quadratic
 from ..regrets import Regret
 from ..spaces import Advice, Points, Space
@@ -210,6 +211,16 @@ class Game:
         return not self.forecasting and is_exactly(self.loss, Linear)
 
     @property
+    def least_squares(self) -> bool:
+        """Whether a number is forecast under the square loss."""
+        return self.forecasting and is_exactly(self.loss, Square)
+
+    @property
+    def move_loss(self) -> Loss | PointLoss:
+        """The loss of moves as the players have them: numbers when forecasting, and otherwise points."""
+        return cast(Loss, self.loss) if self.forecasting else self.point_loss
+
+    @property
     def hides_prediction(self) -> bool:
         """Whether the adversary picks y without seeing the prediction. A bandit's own draw is its only secret."""
         return not (self.feedback.shows_outcome or self.draws)
@@ -238,7 +249,9 @@ class Game:
         """A bound on one round's regret against the comparators, for predictions in the range or the domain."""
         return self.spread_against(self.comparators)
 
-    def spread_against(self, against: ComparatorClass) -> float:
+    def spread_against(self, against: ComparatorClass, linearised: bool = False) -> float:
+        if self.forecasting and linearised:  # a tangent falls further than the loss does
+            return max(map(abs, self.slope_range)) * 2 * self.B if self.keeps_in_range(against) else math.inf
         if self.keeps_in_range(against) or self.action_spread == math.inf:
             return self.action_spread
         most = self.most_lost if self.forecasting else math.inf
@@ -287,7 +300,7 @@ class Game:
 
     def losses(self, predictions: Array, y: Array) -> Array:
         """The loss in each of many rounds."""
-        return np.asarray((self.loss if self.forecasting else self.point_loss).values(predictions, y))
+        return np.asarray(self.move_loss.values(predictions, y))
 
     def slopes_at(self, predictions: Array, y: Array) -> Array:
         """The loss's derivative in each of many predictions, shaped as they are."""
@@ -301,11 +314,11 @@ class Game:
         """One prediction or outcome as a player gets it: a number when forecasting, and otherwise a copy."""
         return point.item() if self.forecasting else point.copy()
 
-    def predicted_by(self, vectors: Array, features: Array) -> Array:
-        """What one vector, or a vector for each round, predicts in the rounds that have these rows of features."""
+    def predicted_by(self, vectors: Array, features: Array, xp: ModuleType = np) -> Array:
+        """What one vector, or one for each round, predicts from these rows of features. `xp` is NumPy, or JAX's."""
         if not self.forecasting:
-            return np.broadcast_to(vectors, (len(features), vectors.shape[-1]))
-        return np.asarray(self.middle + (features @ vectors if vectors.ndim == 1 else (features * vectors).sum(axis=1)))
+            return cast(Array, xp.broadcast_to(vectors, (len(features), vectors.shape[-1])))
+        return self.middle + (features @ vectors if vectors.ndim == 1 else (features * vectors).sum(axis=1))
 
     def inner_products(self, slopes: Array, predictions: Array) -> Array:
         """⟨gradient, vector⟩ in each round, for any vector that makes that round's prediction."""

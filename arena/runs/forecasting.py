@@ -1,7 +1,6 @@
 """One learner on one series: when it hears each outcome, and what it predicts for the rows that aren't scored."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import attrs
 import numpy as np
@@ -10,7 +9,7 @@ from ..data.dataset import Dataset, Rows
 from ..engine import LiveLearner, Match, Script, Stream, stream
 from ..engine.post import Post
 from ..errors import InputError, PlayerError
-from ..kernels import Array
+from ..kernels import Array, Indices, Mask
 from ..rules import Game
 from .baselines import rmse
 from .logged import Logged
@@ -80,14 +79,14 @@ class Schedule:
             progress=progress,
             afterwards=look_ahead,
         )
-        if (moves := result.transcript) and game.forecasting:
+        if (moves := result.transcript) and data.y is not None:
             forecaster.rmse = rmse(moves.predictions, moves.y)
             if game.advice:
                 regrets = (float((moves.losses - game.losses(column, moves.y)).sum()) for column in moves.filled_x.T)
                 forecaster.regrets = dict(zip(data.names, regrets, strict=True))
         return forecaster
 
-    def _in_their_turn(self, live: LiveLearner, name: str, delays: Any) -> Iterator[tuple[float, Array | None]]:
+    def _in_their_turn(self, live: LiveLearner, name: str, delays: Indices) -> Iterator[tuple[float, Array | None]]:
         """Plays a series with gaps again, to predict each unscored row from just the outcomes due before it."""
         data, own = self.data, _rounds_and_future(self.data)
         assert data.y is not None
@@ -112,7 +111,7 @@ def _shown(match: Match) -> Array | None:
     return match.history.shown.copy() if match.history.shown.size else None
 
 
-def weights_among(copy: LiveLearner, awake: Any) -> Array | None:
+def weights_among(copy: LiveLearner, awake: Mask | np.bool_) -> Array | None:
     """The weights that a copy of a learner gives when only these experts are awake."""
     copy.predict(np.where(awake, copy.game.middle, np.nan))
     return copy.weights

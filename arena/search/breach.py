@@ -164,9 +164,7 @@ class Breach:
 
         def lost_at(path: Value) -> Value:
             """By one vector, or by a vector for each round."""
-            if self.game.forecasting:
-                return lost_by(self.game.middle + (features * path).sum(axis=1))
-            return lost_by(jnp.broadcast_to(path, points.shape))
+            return lost_by(self.game.predicted_by(path, features, jnp))
 
         def on_transcript(function: Callable[..., object], *member: Value) -> Value:
             def call(x: Array, predictions: Array, y: Array, losses: Array, *member: Array) -> object:
@@ -176,9 +174,7 @@ class Breach:
             return on_jax(call)(moves.x, predictions, self.game.as_moves(moves.y), losses, *member)
 
         def measured(term: Measured, lost: Value, point: Value) -> Value:
-            said = (
-                self.game.middle + features @ point if self.game.forecasting else jnp.broadcast_to(point, points.shape)
-            )
+            said = self.game.predicted_by(point, features, jnp)
             return jnp.atleast_1d(on_transcript(term.function, said, lost, point))
 
         if self.is_held:
@@ -243,8 +239,8 @@ class Breach:
     def _listed_losses(self, features: Value, y: Value, gradients: Value, lost_at: Callable[[Value], Value]) -> Value:
         if isinstance(self.against, Finite) and self.claim.tangents:
             return gradients + lost_at(jnp.zeros(gradients.shape[1]))[:, None]
-        if isinstance(self.against, Finite) and self.game.forecasting:
-            return jax.vmap(self._loss, (1, None), 1)(features[:, :, None] + self.game.middle, y)
+        if isinstance(self.against, Finite) and (advice := self.game.design_of(features)) is not None:
+            return jax.vmap(self._loss, (1, None), 1)(advice[:, :, None] + self.game.middle, y)
         return jax.vmap(lost_at, out_axes=1)(self._members)
 
     def _leader(self, gradients: Value) -> Value:

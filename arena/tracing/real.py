@@ -17,10 +17,6 @@ LONGEST_OPENING = 64  # rounds before the form of the state repeats
 ROUNDS = 2 * LONGEST_OPENING + 2
 
 
-def loss_of(game: Game, prediction: Value, y: Value) -> Value:
-    return (game.loss if game.forecasting else game.point_loss).value(prediction, y)
-
-
 def feedback_of(game: Game, t: Value, x: Value, prediction: Value, y: Value, loss: Value, arm: Value) -> Feedback:
     heard, loss = game.feedback.tell(prediction, arm, y, loss)
     return Feedback(game, t, x, prediction, heard, loss, arm)
@@ -29,7 +25,7 @@ def feedback_of(game: Game, t: Value, x: Value, prediction: Value, y: Value, los
 class RealLearner:
     def __init__(self, learner: Learner, game: Game, seed: int) -> None:
         self.original, self.game, self.seed, self.rng = learner, game, seed, Draws()
-        self.prediction_shape = () if game.forecasting else (game.action_space.size,)
+        self.prediction_shape = game.as_moves(np.empty(game.action_space.size)).shape
         self.drew_at_start = False
         self.is_single = False  # whether it computes in single precision
 
@@ -57,9 +53,9 @@ class RealLearner:
             try:
                 with np.errstate(all="ignore"):
                     self.rng.give(draws[0])
-                    prediction = np.array(learner.predict(x.copy()), float).reshape(self.prediction_shape)[()]
+                    prediction: Value = np.array(learner.predict(x.copy()), float).reshape(self.prediction_shape)[()]
                     arm = int(drawn_from(prediction, chance)) if game.draws else -1
-                    loss = loss_of(game, prediction, y)
+                    loss = game.move_loss.value(prediction, y)
                     self.rng.give(draws[1])
                     learner.observe(feedback_of(game, t, x.copy(), prediction.copy(), y.copy(), loss, arm))
             except Exception as error:

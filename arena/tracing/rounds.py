@@ -18,7 +18,7 @@ from .branches import Calls, explore
 from .draws import drawn_from
 from .graphs import Graph
 from .paths import Refusal, Value, refusal_of, sizing
-from .real import RealLearner, feedback_of, line_that_names, loss_of
+from .real import RealLearner, feedback_of, line_that_names
 from .snapshots import Copier, Leaf, Snapshot, Unreadable, type_of
 from .stand_ins import stand_in
 from .symbols import Symbol, as_array, call
@@ -140,7 +140,7 @@ class Tracer:
             return {"self": learner}
 
         def score() -> dict[str, Value]:
-            return {"loss": loss_of(self._game, Symbol(results["prediction"]), Symbol(inputs["y"]))}
+            return {"loss": self._game.move_loss.value(Symbol(results["prediction"]), Symbol(inputs["y"]))}
 
         middle, failed_first = explore(predict, self.logs)
         results = {"prediction": jax.jit(prediction)(jnp.asarray(middle.leaves["prediction"].value))}

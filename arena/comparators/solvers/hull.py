@@ -7,9 +7,7 @@ import math
 
 import numpy as np
 
-from ...forms import is_exactly
 from ...kernels import Array, Indices, dot, kernel, put, total
-from ...losses import Square
 from ..game_like import GameLike
 from ..linear import LinearClass, corner_forecasts
 from ..rounding import EPS
@@ -20,7 +18,7 @@ _ROWS_AT_ONCE = 4096
 
 def gram_of_errors(vectors: LinearClass, game: GameLike, x: Array, y: Array) -> Array | None:
     """None unless this method suits the game."""
-    if not (game.forecasting and is_exactly(game.loss, Square) and vectors.size(game) <= MAX_EXPERTS):
+    if not (game.least_squares and vectors.size(game) <= MAX_EXPERTS):
         return None
     advice = corner_forecasts(vectors, game, x)
     gram = np.zeros((advice.shape[1],) * 2)
