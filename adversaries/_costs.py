@@ -48,7 +48,7 @@ class AsOutcomes:
         self.move[:] = clip(cheap * (1 - costs) + costly * costs, low, high)
         return self.move
 
-    def outcome(self, costs: Array) -> Any:
+    def outcome(self, costs: Array) -> Array | float:
         return self.encode(costs)
 
     def weights(self, view: View) -> Any:
@@ -74,7 +74,7 @@ class AsForecasts(AsOutcomes):
         costlier_at_low = game.loss.value(game.high, game.low) >= game.loss.value(game.low, game.high)
         return (game.low, game.high) if costlier_at_low else (game.high, game.low)
 
-    def outcome(self, costs: Array) -> Any:
+    def outcome(self, costs: Array) -> Array | float:
         self.totals += costs
         return self.cheap
 
@@ -114,7 +114,7 @@ class ByCosts(Adversary):
         self.plan(view)
         return self.encoding.encode(self.costs)
 
-    def outcome(self, view: View) -> Any:
+    def outcome(self, view: View) -> Array | float:
         if not view.game.advice:
             self.plan(view)
         return self.encoding.outcome(self.costs)

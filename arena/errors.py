@@ -72,6 +72,10 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     return f"Did you mean {names[near[0]]!r}?" if near else f"The choices are: {', '.join(names.values()) or 'none'}."
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
 def printable(text: object) -> str:
     """The text with its control characters spelled out, so that a terminal shows them and doesn't obey them."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))

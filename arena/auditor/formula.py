@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..errors import FormulaError, InputError, suggestion
+from ..errors import FormulaError, InputError, shortened, suggestion
 from ..kernels import Array
 from ..rules import Game
 from .arithmetic import ENCLOSURES, EPSILON, FLOATS, Arithmetic, Enclosure, Span, is_wide, wide
@@ -20,6 +20,7 @@ from .terms import TERMS, Function, Reading, Source, Term, game_values
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 100
+QUOTED = 80  # characters of a formula in a message
 
 CONSTANTS = {"e": math.e, "pi": math.pi, "inf": math.inf}
 OF_U = [name.removesuffix("(u)") for name, term in TERMS.items() if term.in_u]
@@ -207,18 +208,14 @@ def _parsed(text: str, parameters: tuple[tuple[str, float], ...], measures: tupl
         cause = f"it is nested past the limit of {MAX_DEPTH}"
         if isinstance(error, SyntaxError) and "nested" not in error.msg:
             cause = _syntax_cause(error)
-        raise InputError(f"the formula {_shortened(text)!r} can't be read: {cause}") from None
+        raise InputError(f"the formula {shortened(text, QUOTED)!r} can't be read: {cause}") from None
     except InputError as error:
-        raise FormulaError(f"in the formula {_shortened(text)!r}, {error}") from None
+        raise FormulaError(f"in the formula {shortened(text, QUOTED)!r}, {error}") from None
     return attrs.evolve(tree, text=text)
 
 
 def _syntax_cause(error: SyntaxError) -> str:
     return f"{error.msg}{f' at character {error.offset}' if error.offset else ''}. Write it like 2*sqrt(T*log(d))"
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 80 else text[:77] + "..."
 
 
 def _claim(source: str, parameters: dict[str, float], measures: dict[str, Term]) -> Formula:
@@ -332,4 +329,4 @@ def _complaint(node: ast.expr, parameters: dict[str, float], measures: dict[str,
             return f"write {name}(x) as log(x)/log({name[3:]})"
         case ast.Call(func=ast.Name(id=name), keywords=[]):
             return f"there is no function {name!r}. {suggestion(name, _FUNCTIONS + NORMS + OF_U)}"
-    return f"{_shortened(ast.unparse(node))!r} is not arithmetic"
+    return f"{shortened(ast.unparse(node), QUOTED)!r} is not arithmetic"

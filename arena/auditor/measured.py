@@ -1,7 +1,6 @@
 """A user's measure, as a term of formulas."""
 
 import copy
-import inspect
 import math
 from collections.abc import Callable, Mapping
 
@@ -11,7 +10,7 @@ from ..comparators import Comparator
 from ..errors import InputError, PlayerError
 from ..kernels import Array
 from ..rules import Game, Transcript
-from ..rules.measure import MeasureFunction
+from ..rules.measure import MeasureFunction, takes_u
 from ..rules.precision import SINGLE, is_single
 from .arithmetic import EPSILON
 from .formula import RESERVED, formula
@@ -32,7 +31,10 @@ class Measured(Function):
         if name in RESERVED:
             raise InputError(f"formulas already have a {name}, so that measure needs another name")
         super().__init__(name, function)  # type: ignore[arg-type]
-        self.parameters, self.in_u = parameters, function is not None and _takes_u(name, function)
+        try:
+            self.parameters, self.in_u = parameters, function is not None and takes_u(function, 1)
+        except (TypeError, ValueError):
+            raise InputError(f"the measure {name} must be a function of the transcript, and perhaps of u") from None
 
     def __call__(self, moves: Transcript, member: Comparator | None = None) -> Array:
         arguments = [member and member.copy()] if self.in_u else []
@@ -69,18 +71,3 @@ class Measured(Function):
 
         low, high = getattr(self.function, "range", (0, 1) if self.is_event else (None, None))
         return end(low, -math.inf), end(high, math.inf)
-
-
-def _takes_u(name: str, function: MeasureFunction) -> bool:
-    try:
-        signature = inspect.signature(function)
-        others = list(signature.parameters.values())[1:2]
-        takes_u = any(
-            each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-            and (each.name == "u" or each.default is each.empty)
-            for each in others
-        )
-        signature.bind(*range(1 + takes_u))
-    except (TypeError, ValueError):
-        raise InputError(f"the measure {name} must be a function of the transcript, and perhaps of u") from None
-    return takes_u

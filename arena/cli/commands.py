@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import arena
 
-from ..errors import InputError, PlayerError
+from ..errors import InputError
 from ..reports.plots import plot, save_chart
 from .job import FINE, PLAYER_FAILED, VIOLATED, Job, warn
 from .supervisor import expect_a_sign_of_life, give_up
@@ -102,7 +102,7 @@ def _search(job: Job, search: Callable[..., T]) -> T:
         with watchdog:
             return job.call(search, "seconds" if job.examples is None else "games", seconds=seconds)
     except Hung as hung:
-        raise PlayerError(str(hung), hung.trace, hung.role) from None
+        raise hung.failure from None
 
 
 def run_prove(job: Job) -> int:

@@ -9,7 +9,7 @@ from ..feedback import Bandit, Full
 from ..forms import is_exactly
 from ..kernels import Array, compiled, kernel, put
 from ..kernels.jit import is_compiled
-from ..rules import Learner
+from ..rules import Feedback, Learner
 from .history import PREDICTION, ROUND, ROUND_WAS_READ, ROW, History, place, protected
 from .players import Started
 from .steps import Structs, steps_of
@@ -95,12 +95,12 @@ def shown_weights(learner: Started[Learner]) -> Array:
 
 
 @kernel
-def _predict(learner: Any, feedback: Any) -> None:
+def _predict(learner: Learner, feedback: "BanditRound") -> None:
     put(feedback._history.predictions[feedback._row], learner.predict(feedback.x))
 
 
 @kernel
-def _observe(learner: Any, feedback: Any) -> None:
+def _observe(learner: Learner, feedback: Feedback) -> None:
     learner.observe(feedback)
 
 
@@ -124,11 +124,11 @@ class BanditRound:
         self._gradient = np.zeros(game.dimension)
 
     @property
-    def _row(self) -> Any:
+    def _row(self) -> int:
         return self._history.row - self._back
 
     @property
-    def t(self) -> Any:
+    def t(self) -> int:
         self._history.clock[ROUND_WAS_READ] = 1
         return self._history.clock[ROUND] - self._back
 
@@ -156,7 +156,7 @@ class Round(BanditRound):
         return self._history.outcomes[self._row]
 
     @property
-    def gradient(self) -> Any:
+    def gradient(self) -> Array:
         return self._point_loss.gradient_into(self.prediction, self.y, self._gradient)
 
 
@@ -167,6 +167,6 @@ class Forecast(Round):
         return self._loss.slope(self.prediction, self.y)
 
     @property
-    def gradient(self) -> Any:
+    def gradient(self) -> Array:
         self._gradient[:] = self.slope * self.x
         return self._gradient

@@ -74,17 +74,17 @@ class CompiledView(_View):
 
 
 @kernel
-def _context(adversary: Any, view: Any) -> None:
+def _context(adversary: Adversary, view: Any) -> None:
     put(view._history.x[view._history.row], adversary.context(view))
 
 
 @kernel
-def _outcome(adversary: Any, view: Any) -> None:
+def _outcome(adversary: Adversary, view: Any) -> None:
     put(view._history.y[view._history.row], adversary.outcome(view))
 
 
 @kernel
-def _delay(adversary: Any, view: Any) -> None:
+def _delay(adversary: Adversary, view: Any) -> None:
     late = adversary.delay(view)
     view._history.delays[view._history.row] = late if late == int(late) else -1
 

@@ -51,7 +51,7 @@ class Inputs:
         if function in self.functions:
             return
         self.functions.append(function)
-        names = list(dict.fromkeys(name for code in _codes(function) for name in code.co_names))
+        names = names_in(function)
         reads = [partial(getattr, function, "__code__"), partial(getattr, function, "__defaults__")]
         reads += [partial(getattr, cell, "cell_contents") for cell in function.__closure__ or ()]
         for read in reads + [partial(function.__globals__.get, name) for name in names]:
@@ -67,7 +67,7 @@ class Inputs:
     def mention(self, names: set[str]) -> bool:
         """Whether a user's function among them uses any of these names."""
         users = (function for function in self.functions if not is_builtin(function))
-        return any(names.intersection(code.co_names) for function in users for code in _codes(function))
+        return any(names.intersection(names_in(function)) for function in users)
 
     def digest(self) -> str | None:
         """The same in any process with the same code. It is None if any code is a user's, which we can't vouch for."""
@@ -86,6 +86,11 @@ class Inputs:
         """Once this process has patched the package's code, compiled code may not be what its digest says."""
         cls.patched = cls.patched or any(inputs.changed for inputs in cls.digested)
         return not cls.patched
+
+
+def names_in(function: FunctionType) -> list[str]:
+    """The globals and attributes that it names, with those of the functions inside it."""
+    return list(dict.fromkeys(name for code in _codes(function) for name in code.co_names))
 
 
 def _codes(function: FunctionType) -> Iterator[CodeType]:

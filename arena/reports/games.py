@@ -7,6 +7,7 @@ import numpy as np
 from rich.text import Text
 
 from ..auditor import Audit
+from ..errors import shortened
 from ..rules import Lemma
 from ..runs import Result
 from .charts import Chart, Line, calls_for_logarithms
@@ -35,16 +36,13 @@ def audit_row(audit: Audit) -> list[Cell]:
         regret = least if figure(least) == figure(most) else f"{figure(least)} to {figure(most)}"
     verdict = verdict_text(audit.verdict) + (" (vacuous)" if audit.vacuous and audit.verdict == "holds" else "")
     sides = [audit.bound, regret] if audit.is_reversed else [regret, audit.bound]
-    return [audit.name, verdict, *sides, audit.round, _shortened(audit.comparator or "")][: len(header_of(audit))]
-
-
-def _shortened(words: str) -> str:
-    return words if len(words) <= WIDEST else words[: WIDEST - 3] + "..."
+    against = shortened(audit.comparator or "", WIDEST)
+    return [audit.name, verdict, *sides, audit.round, against][: len(header_of(audit))]
 
 
 def remarks(audits: Sequence[Audit], prefix: str = "") -> Iterator[str]:
     for audit in audits:
-        if audit.verdict == "violated" and audit.comparator and _shortened(audit.comparator) != audit.comparator:
+        if audit.verdict == "violated" and len(audit.comparator or "") > WIDEST:
             yield f"{prefix}{audit.name}: broken against {audit.comparator}."
         if audit.reason:
             yield f"{prefix}{audit.name}: {audit.reason}."

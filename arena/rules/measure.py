@@ -1,7 +1,8 @@
 """Measures: the figures of a game, other than the regret, that a theorem may bound."""
 
+import inspect
 import keyword
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TypeVar
 
@@ -46,6 +47,18 @@ def named(pairs: Iterable[tuple[str, object]]) -> Measures:
         if function is not None and found.get(name) not in (None, function):
             raise InputError(f"two measures are called {name}: rename one")
         found[name] = found.get(name) if function is None else function
+    return found
+
+
+def takes_u(function: MeasureFunction, after: int, constants: Collection[str] = ()) -> bool:
+    """Whether a comparator follows its first arguments. Raises `TypeError` or `ValueError` if no such call fits."""
+    signature = inspect.signature(function)
+    found = any(
+        each.name == "u" or (each.default is each.empty and each.name not in constants)
+        for each in list(signature.parameters.values())[after : after + 1]
+        if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
+    )
+    signature.bind(*range(after + found), **dict.fromkeys(signature.parameters.keys() & constants))
     return found
 
 

@@ -7,10 +7,11 @@ import logging
 import pickle
 import random
 from collections.abc import Iterator
-from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType
 
 import numpy as np
 
+from ..kernels.inputs import names_in
 from ..owners import is_the_users
 from .game import Game
 
@@ -80,7 +81,7 @@ def _parts(place: str, thing: object) -> Iterator[Named]:
 
 
 def _read_by(function: FunctionType) -> Iterator[Named]:
-    names = dict.fromkeys(names_in(function.__code__))
+    names = names_in(function)
     yield f"a default argument of {function.__qualname__}", (function.__defaults__, function.__kwdefaults__)
     outside = [(f"the global {name}", function.__globals__[name]) for name in names if name in function.__globals__]
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
@@ -89,10 +90,3 @@ def _read_by(function: FunctionType) -> Iterator[Named]:
         yield place, value
         if isinstance(value, ModuleType) and is_the_users(value.__name__):
             yield from ((f"{value.__name__}.{name}", vars(value)[name]) for name in names if name in vars(value))
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)

@@ -195,7 +195,7 @@ class Pairing:
         return attrs.evolve(result, remark=remark) if (remark := adversary.player.remark(game)) else result
 
 
-def as_seed(seed: Any) -> int:
+def as_seed(seed: object) -> int:
     return whole(seed, "the seed", 0, MAX_SEED)
 
 

@@ -7,7 +7,7 @@ from inspect import Parameter
 
 import attrs
 
-from ..auditor import unmet
+from ..auditor.guarantees import may_apply
 from ..engine import Stream, enter, guarantees_of, stream
 from ..errors import CannotPlay, InputError, PlayerError
 from ..rules import Adversary, Game, Guarantee, Learner
@@ -40,7 +40,7 @@ def _applying(learner: Learner, game: Game) -> list[Guarantee]:
         return []
     if all(each.within is None for each in stated):
         return []
-    return [each for each in stated if not unmet(attrs.evolve(each, within=None, bound=0.0, measures={}), game)]
+    return [each for each in stated if may_apply(each, game)]
 
 
 def _instance(family: Within, game: Game) -> Strategy:

@@ -188,7 +188,7 @@ def fit(
                 part = budget.part(shares[k] / sum(shares[k:]))
                 points.append(_point(attrs.evolve(search, rounds=horizon, budget=part), rules, player))
     except Hung as hung:
-        raise PlayerError(f"a player failed: {hung}", hung.trace) from None
+        raise PlayerError(f"a player failed: {hung}", hung.failure.trace) from None
     return Fit(stated.statement or str(stated.bound), tuple(points))
 
 

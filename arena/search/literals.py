@@ -17,11 +17,10 @@ from ..rules import Game, Guarantee, Lemma
 from ..rules.snapshot import copy_of
 from ..specs import build, describe
 from ..specs.failures import FILE_MODULE_PREFIX
-from ..specs.registry import BASES, Kind
+from ..specs.registry import PLUGINS, Kind
 
 MOST_TRIES = 200  # of a constructor, to find the arguments that it was given
 MAX_DEPTH = 20
-PLUGINS = tuple(base for bases in BASES.values() for base in bases)
 
 
 class Unwritable(Exception):

@@ -112,7 +112,7 @@ class Search:
                 return self.finish(hunt)
         except Hung as hung:
             result = Result(label(game), label(learner), SEQUENCE, self.rounds or 0, self.seed)
-            result = result.failed(PlayerError(f"the learner {result.learner} failed: {hung}", hung.trace))
+            result = result.failed(PlayerError(f"the learner {result.learner} failed: {hung}", hung.failure.trace))
             return Stress(result, result, self.budget.games, self.budget.elapsed, self.seed)
 
     def start(self, game: GivenGame, learner: GivenLearner) -> Hunt:

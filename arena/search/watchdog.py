@@ -15,7 +15,7 @@ import attrs
 from ..engine.steps import compiled_call
 from ..errors import PlayerError, Role, Stop
 from ..owners import Owner, module_of, owner_of
-from ..specs.registry import BASES, noun
+from ..specs.registry import BASES, PLUGINS, noun
 
 PATIENCE = 60.0  # seconds for one call, if the search has no limit on them
 IMPORT_SECONDS = 5.0  # the least that a plugin's import is allowed
@@ -27,12 +27,9 @@ _PREPARING = ("importlib.", "numba.", "jax._src.compiler", "torch._dynamo")  # t
 class Hung(Stop):
     """A plugin didn't return. It passes through the engine, so that the game isn't played again."""
 
-    def __init__(self, cause: str, trace: str | None, role: Role | None = None) -> None:
-        super().__init__(cause, trace, role)
-        self.trace, self.role = trace, role
-
-    def __str__(self) -> str:
-        return str(self.args[0])
+    def __init__(self, failure: PlayerError) -> None:
+        super().__init__(failure)
+        self.failure = failure
 
 
 def patience(seconds: float) -> float:
@@ -83,7 +80,7 @@ class _Watchdog:
                 self.hung = hung
                 signal.pthread_kill(thread, signal.SIGALRM)
                 if (overdue := overdue + TICK) > GRACE:
-                    self.give_up(hung.trace, str(hung))
+                    self.give_up(hung.failure.trace, str(hung))
 
     def _stack(self, top: FrameType | None) -> list[FrameType]:
         """The innermost frame comes first."""
@@ -99,7 +96,7 @@ class _Watchdog:
 
         if stack and (step := compiled_call(stack[0])) and (seconds := lasted(step)) > self.limit:
             cause = f"didn't return within {seconds:.1f} s, in round {step.round}"
-            return Hung(f"a compiled step of {step.who.name} {cause}", None, step.who.role)
+            return Hung(PlayerError(f"a compiled step of {step.who.name} {cause}", None, step.who.role))
         for frame in stack:
             if module_of(frame).startswith(_PREPARING):
                 passed = 0.0
@@ -133,9 +130,9 @@ def interrupting(
         if watchdog.hung:  # the plugin caught it, and then returned
             raise watchdog.hung
     except Hung as hung:
-        if hung.role is Role.LEARNER:
+        if hung.failure.role is Role.LEARNER:
             raise
-        raise PlayerError(str(hung), hung.trace, hung.role) from None
+        raise hung.failure from None
     finally:
         watchdog.hung = None
 
@@ -145,7 +142,7 @@ def _is_plugins(frame: FrameType) -> bool:
     package = module_of(frame).partition(".")[0]
     if (owner := owner_of(frame.f_code.co_filename, package)) is not Owner.LIBRARY:
         return owner is Owner.USER
-    classes = [base for bases in BASES.values() for base in bases]
+    classes = list(PLUGINS)
     for cls in classes:
         classes += cls.__subclasses__()
     return any(cls.__module__.partition(".")[0] == package for cls in classes)
@@ -164,4 +161,4 @@ def _blamed(call: FrameType, stack: list[FrameType], seconds: float) -> Hung:
     frames = [(frame, frame.f_lineno) for frame in reversed(stack) if _is_plugins(frame)]
     trace = "".join(traceback.StackSummary.extract(frames).format())
     role = Role(kind) if kind in list(Role) else None
-    return Hung(f"{what} didn't return within {seconds:.1f} s", trace, role)
+    return Hung(PlayerError(f"{what} didn't return within {seconds:.1f} s", trace, role))

@@ -16,13 +16,12 @@ from ..errors import InputError
 from ..rules import Game
 from .failures import FILE_MODULE_PREFIX
 from .loading import SPEC_NAME
-from .registry import BASES, PACKAGES, TABLES, built_in, installed, lookup
+from .registry import BASES, PACKAGES, PLUGINS, TABLES, built_in, installed, lookup
 from .signatures import STARRED, parameters, signature
 from .syntax import MAX_DEPTH, Spec, Value, write
 
 _ARGUMENTS = "_arena_arguments"
 _SCALARS = (bool, int, float, str, type(None))
-_PLUGINS = tuple(base for bases in BASES.values() for base in bases)
 _named_objects: dict[int, tuple[object, str]] = {}  # holding the object keeps its id from being used again
 
 
@@ -103,7 +102,7 @@ def _value(thing: Any, depth: int) -> Any:
     if isinstance(thing, type) or inspect.isfunction(getattr(thing, "__wrapped__", thing)):
         return Spec(name_of(thing))
     cls = type(thing)
-    if isinstance(thing, _PLUGINS) or SPEC_NAME in vars(cls) or attrs.has(cls) or dataclasses.is_dataclass(cls):
+    if isinstance(thing, PLUGINS) or SPEC_NAME in vars(cls) or attrs.has(cls) or dataclasses.is_dataclass(cls):
         return _instance(thing, depth)
     return Spec(f"<{getattr(thing, '__name__', cls.__name__)}>")
 

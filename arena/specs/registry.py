@@ -36,6 +36,7 @@ BASES: dict[Kind, tuple[type, ...]] = {
     "family": (Family,),
     "penalty": (Penalty,),
 }
+PLUGINS = tuple(base for bases in BASES.values() for base in bases)
 TABLES: dict[Kind, Mapping[str, type]] = {
     "loss": LOSSES,
     "feedback": FEEDBACKS,

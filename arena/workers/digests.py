@@ -14,8 +14,8 @@ from pathlib import Path, PurePath
 import cloudpickle
 
 from ..kernels import cache
+from ..kernels.inputs import names_in
 from ..owners import loaded_modules, our_folders
-from ..rules.state import names_in
 from ..specs.failures import FILE_MODULE_PREFIX
 from ..specs.sources import is_file, read
 
@@ -140,7 +140,7 @@ class _StablePickler(cloudpickle.Pickler):  # type: ignore[misc]
             return [name, list(thing.__bases__), members]
         if thing.__code__.co_filename.startswith("<attrs"):  # written from the fields, and salted
             return [name]
-        used = [[key, thing.__globals__[key]] for key in names_in(thing.__code__) if key in thing.__globals__]
+        used = [[key, thing.__globals__[key]] for key in names_in(thing) if key in thing.__globals__]
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
         return [name, thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing), cells, used]
 
