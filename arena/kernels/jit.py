@@ -14,7 +14,7 @@ import numpy as np
 from . import cache
 from .choice import is_compiling
 from .inputs import Inputs, digest, is_builtin
-from .packing import Layout, NeedsPython, Packed, is_compiled as is_compiled, require_checked
+from .packing import Layout, NeedsPython, is_compiled as is_compiled, pack, require_checked
 
 C = TypeVar("C", bound=type)
 T = TypeVar("T")
@@ -137,7 +137,7 @@ class Kernel:
         if self._needs_python or (self.builtin and not is_compiling(self._seconds(*args))) or not compiler():
             return self.python(*args, **kwargs)
         try:
-            return self.dispatcher()(*[Packed(each) if is_compiled(each) else each for each in args], **kwargs)
+            return self.dispatcher()(*[pack(each, {}) if is_compiled(each) else each for each in args], **kwargs)
         except NeedsPython:
             return self.python(*args, **kwargs)
         except Exception as error:

@@ -11,6 +11,7 @@ import struct
 import uuid
 from typing import Any, ClassVar
 
+import attrs
 import numpy as np
 
 from .inputs import Inputs, digest, is_builtin
@@ -21,6 +22,11 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 _NUMBERS = {float: "d", np.float64: "d", int: "q", np.int64: "q", bool: "?7x", np.bool_: "?7x"}
 # Through these, Numba's code may write past the end of an array.
 _UNCHECKED = {"flat", "ctypes", "as_strided"}
+
+
+@attrs.frozen
+class _Frozen:
+    """attrs gives every frozen class the same `__setattr__`."""
 
 
 class NeedsPython(Exception):
@@ -48,6 +54,8 @@ class Layout:
         self.cls, self.fields = cls, fields
         self.nested = [kind for kind in fields.values() if isinstance(kind, Layout)]
         self.builtin: bool = is_builtin(cls) and all(layout.builtin for layout in self.nested)
+        is_frozen = inspect.getattr_static(cls, "__setattr__") is _Frozen.__setattr__
+        self.is_constant: bool = self.builtin and is_frozen and all(layout.is_constant for layout in self.nested)
         self.inputs = Inputs()  # of the members that have been compiled, unless the layout is built in
         self.slots: dict[str, int] = {}
         formats: list[str] = []
@@ -132,7 +140,7 @@ class Packed:
 
     def copy_numbers(self) -> None:
         """Brings the object's numbers up to date with the struct's, and so for the objects in it."""
-        for name, slot in self.layout.slots.items():
+        for name, slot in () if self.layout.is_constant else self.layout.slots.items():
             kind = self.layout.fields[name]
             if isinstance(kind, Layout):
                 self._values[name].copy_numbers()
@@ -140,7 +148,15 @@ class Packed:
                 (vars(self.source)[name],) = struct.unpack_from("=" + kind, self._row, 8 * slot)
 
 
+_CONSTANTS: dict[int, Packed] = {}  # such as a game, its spaces and its loss, which serve one match after another
+
+
 def pack(source: object, shared: dict[int, Packed]) -> Packed:
-    if id(source) not in shared:
-        shared[id(source)] = Packed(source, shared)
-    return shared[id(source)]
+    packed = shared.get(key := id(source)) or _CONSTANTS.get(key)
+    if packed is None:
+        packed = shared[key] = Packed(source, shared)
+        if packed.layout.is_constant:
+            if len(_CONSTANTS) >= 128:
+                _CONSTANTS.clear()
+            _CONSTANTS[key] = packed
+    return packed

@@ -11,7 +11,7 @@ import arena
 from arena import Learner, compiled
 from arena.kernels import cache, choice, kernel, softmin
 from arena.kernels.inputs import Inputs
-from arena.kernels.packing import Packed
+from arena.kernels.packing import Packed, pack
 
 
 def run(code, folder, **environment):
@@ -209,6 +209,25 @@ class Mine(Learner):
 )
 def test_the_pitfalls_of_compiled_steps_are_errors(statement, cause):
     assert cause in arena.play("experts", learner_that(statement), "random", rounds=3).error
+
+
+def test_a_compiled_step_cannot_change_the_game_for_later_matches():
+    source = """
+@compiled
+class Mine(Learner):
+    def predict(self, x): return 0.0
+    def observe(self, feedback): feedback.game.low = 0.0
+"""
+    assert "can't set low" in arena.play("experts", notebook(source)["Mine"], "random", rounds=3).error
+
+
+def test_only_what_cannot_change_keeps_its_struct_between_matches():
+    game, learner = arena.game("experts"), learner_that("pass")()
+    learner.game = game
+    first, second = pack(learner, {}), pack(learner, {})
+    assert first.address != second.address
+    assert pack(game, {}) is pack(game, {})
+    assert pack(arena.game("experts(d=3)"), {}) is not pack(game, {})
 
 
 @pytest.mark.parametrize(

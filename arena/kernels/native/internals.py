@@ -17,6 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import caching, cgutils, compiler, imputils, rewrites, serialize
+from numba.core.runtime import rtsys
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -26,7 +27,6 @@ from numba.extending import (
     lower_setattr_generic,
     models,
     register_model,
-    typeof_impl,
     unbox,
 )
 from numba.np.arrayobj import populate_array
@@ -58,7 +58,8 @@ class Struct(types.Type):  # type: ignore[misc]
         return Struct(kind.name) if isinstance(kind, Layout) else _NUMBERS[kind]
 
 
-typeof_impl.register(Packed)(lambda packed, context: Struct(packed.layout.name))
+_struct = functools.cache(Struct)
+Packed._numba_type_ = property(lambda packed: _struct(packed.layout.name))  # type: ignore[attr-defined]
 
 
 @functools.cache
@@ -174,6 +175,8 @@ def _read(context: Any, builder: Any, struct: Struct, row: Any, name: str) -> An
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     (struct, given), (row, value) = signature.args, args
     kind = _NUMBERS.get(struct.of.fields.get(name, ""))
+    if struct.of.is_constant:  # its struct outlasts the match
+        raise numba.TypingError(f"a compiled step can't set {name}, since {struct.of.cls.__name__} is frozen")
     if kind is None:
         raise numba.TypingError(f"a compiled step can't rebind self.{name}; write into it instead")
     place = _slot(builder, row, struct.of.slots[name], context.get_data_type(kind))
@@ -241,7 +244,7 @@ def use_cache(dispatcher: Any, folder: Callable[[list[Layout]], Path | None]) ->
 
     class Cache(caching.NullCache):  # type: ignore[misc]
         def load_overload(self, signature: Any, context: Any) -> Any:
-            context.refresh()
+            rtsys.initialize(context)  # all that stored code needs: to `refresh` would import the whole compiler
             with contextlib.suppress(Exception):  # the cost of any failure here is to compile again
                 if (file := path(signature, context.codegen())) and (stored := cache.read(file)):
                     return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
