@@ -80,7 +80,7 @@ def _size_and_mass(values: Array, p: float) -> tuple[float, float]:
         return np.sqrt(total(np.square(values * scale))) / scale, 1.0
     # Worst cases lie at the corners of the range, where there are no powers to take.
     at_top = count(np.abs(values) == top)
-    if at_top + count(values == 0.0) == values.size:
+    if at_top == values.size or at_top + count(values == 0.0) == values.size:
         return top, at_top
     return 1.0 / scale, total((np.abs(values) * scale) ** p)
 
@@ -114,7 +114,7 @@ def _row_norms(rows: Array, p: float) -> Array:
     return sizes
 
 
-@kernel
+@kernel(fastmath={"contract"})  # a multiplication and an addition may be one step, which only rounds less
 def soft_minima(rows: Array, head_start: Array, rate: float) -> Array:
     """-ln(Σ exp(-rate * (row + head_start))) / rate, for each row."""
     totals = rows + head_start
@@ -126,11 +126,17 @@ def soft_minima(rows: Array, head_start: Array, rate: float) -> Array:
 @loops_for(soft_minima)
 def _soft_minima(rows: Array, head_start: Array, rate: float) -> Array:
     minima, masses = np.empty(len(rows)), np.empty(len(rows))
-    for t in range(len(rows)):
-        minima[t] = smallest(rows[t] + head_start)
-    for t in range(len(rows)):
-        row, least = rows[t], minima[t]
-        masses[t] = total(where(row + head_start == least, 1.0, np.exp((least - (row + head_start)) * rate)))
+    terms = np.zeros((1 + 512 // head_start.size, head_start.size))  # short rows fill vectors only when end to end
+    in_line = terms.ravel()
+    for first in range(0, len(rows), len(terms)):
+        stop = min(first + len(terms), len(rows))
+        for t in range(first, stop):
+            row = rows[t]
+            minima[t] = least = smallest(row + head_start)
+            terms[t - first][:] = where(row + head_start == least, 0.0, (least - (row + head_start)) * rate)
+        in_line[:] = np.exp(in_line)
+        for t in range(first, stop):
+            masses[t] = total(terms[t - first])
     minima -= np.log(masses) / rate
     return minima
 

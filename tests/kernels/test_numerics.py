@@ -105,8 +105,9 @@ def test_row_norms_agree_with_numpy_at_any_scale(p, always):
             assert kernels.row_norms(scale * rows, p) == pytest.approx(expected, rel=1e-14, abs=0)
 
 
-def test_soft_minima_agree_with_scipy(both_ways):
-    rows, head_start = np.random.default_rng(0).normal(size=(5, 11)) * 100, np.arange(11.0)
+@pytest.mark.parametrize("shape", [(5, 11), (100, 11), (3, 600)])
+def test_soft_minima_agree_with_scipy(both_ways, shape):
+    rows, head_start = np.random.default_rng(0).normal(size=shape) * 100, np.arange(float(shape[1]))
     expected = -special.logsumexp(-0.3 * (rows + head_start), axis=1) / 0.3
     assert kernels.soft_minima(rows, head_start, 0.3) == pytest.approx(expected, rel=1e-13)
 
