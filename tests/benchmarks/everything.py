@@ -126,7 +126,9 @@ def long_games():
         for d, size, times_faster in ((10, 10_000, 60), (100, 3000, 17), (1000, 500, 3.5)):
             work, baseline = playing(game.format(d), learner, "contrarian"), plain(getattr(plain_loops, learner), d)
             yield Job(f"`{learner}`, d = {d}", work, size, baseline=baseline, warm_target=1 / times_faster, repeats=3)
-    yield Job("`chaining`", playing("regression", "chaining", "contrarian"), 5000, warm_target=1, keeps=400)
+    # Each round updates about T^(1/3) starts, at each of about log T levels.
+    work = playing("regression", "chaining", "contrarian")
+    yield Job("`chaining`", work, 5000, power=4 / 3, warm_target=1, keeps=400)
     yield Job("a plain Python adversary", playing("experts(d=10)", "ewa", PlainContrarian), 500, warm_target=1)
 
 
