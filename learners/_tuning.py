@@ -47,7 +47,9 @@ def ln(size: int) -> float:
 
 def as_prior(prior: Sequence[float] | None, size: int) -> Array:
     """The prior, scaled to sum to 1. By default it is uniform."""
-    weights = np.ones(size) if prior is None else np.array(prior, float)
+    if prior is None:
+        return np.full(size, 1 / size)
+    weights = np.array(prior, float)
     if weights.shape != (size,) or not ((weights > 0) & np.isfinite(weights)).all():
         raise InputError(f"the prior must be {size} finite numbers above 0")
     if (weights := weights / weights.max()).min() < 1e-300:

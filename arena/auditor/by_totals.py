@@ -70,7 +70,7 @@ class TotalsCheck(Check):
         memo, shared = self.ledger.memo, (self.against, self.penalty, self.claim.tangents, rows.start)
         least, error = memo[shared] = memo.get(shared) or self._least_roughly(rows)
         values = self._values(rows, least)
-        known = self.claim.known if rows == LAST else None
+        known = self.claim.known if rows == LAST or "t" not in self.formula.variables else None
         regrets, bounds = self.own[rows] - least, self.formula(values) if known is None else known
         if error and not (regrets - bounds).max() < -2 * error and error > self.slack(0, 0.0):
             regrets = self.own[rows] - (least := self._least(rows, self.penalty))

@@ -188,20 +188,28 @@ class Ledger(Sums):
         return self._gradient_tallies(family)[2] if q == math.inf else row_norms(self.gradients(family), q)
 
     @_once_a_block
-    def _own_sizes(self) -> tuple[Array, Numbers]:
-        """The total size of the terms in the learner's loss, and of what rounding its predictions can cost it."""
+    def _own_sizes(self) -> Array:
+        """The total size of the terms in the learner's loss."""
+        game, sizes = self.game, size_of(self.block.losses)
+        if game.convex_loss and not (game.forecasting or getattr(game.loss, "may_be_infinite", False)):
+            weight = 1.0 if is_exactly(game.domain, Simplex) else row_norms(self.block.predictions, 1.0)
+            sizes = sizes + weight * self.norms(None, math.inf)
+        if self.played < game.rounds:  # so that it carries over. In the last block, only a near thing needs it.
+            self._jitters()
+        return self.running("size", sizes)
+
+    @_once_a_block
+    def _jitters(self) -> Numbers:
+        """The total size of what rounding its predictions can cost the learner."""
         game, block = self.game, self.block
-        losses = size_of(block.losses)
-        if not game.convex_loss:
-            return self.running("size", losses), 0.0
-        if getattr(game.loss, "may_be_infinite", False):  # its slope has no bound, but a prediction rounds by a share
+        if game.convex_loss and getattr(game.loss, "may_be_infinite", False):
+            # Its slope has no bound, but a prediction rounds by a share.
             jitter = size_of(self.slopes() * block.predictions).reshape(len(block), -1).sum(axis=1)
-        elif game.forecasting:
+        elif game.convex_loss and game.forecasting:
             jitter = np.abs(self.slopes()) * np.maximum(np.abs(block.predictions), max(-game.low, game.high))
         else:
-            weight = 1.0 if is_exactly(game.domain, Simplex) else row_norms(block.predictions, 1.0)
-            return self.running("size", losses + weight * self.norms(None, math.inf)), 0.0
-        return self.running("size", losses), self.running("jitter", jitter)
+            return 0.0
+        return self.running("jitter", jitter)
 
     @_once_a_block
     def _tangent_sizes(self, family: Family | None) -> tuple[Array, Numbers]:
@@ -214,7 +222,7 @@ class Ledger(Sums):
         A sum of n terms is off by at most n ε times their total size. That covers the auditor's sums, and those
         that a sound learner keeps.
         """
-        size, width = self._own_sizes()[0], self._width(against)
+        size, width = self._own_sizes(), self._width(against)
         reach, gradients = 0.0, size
         own: Numbers = 0.0
         if tangents and (vectors := against.vector_class):
@@ -229,7 +237,7 @@ class Ledger(Sums):
 
     def jitter(self, against: ComparatorClass, rows: Any) -> Any:
         """What the rounding of its forecasts can have cost a sound learner, by some rows of the block."""
-        size, jitter = (at(each, rows) for each in self._own_sizes())
+        size, jitter = self._own_sizes()[rows], at(self._jitters(), rows)
         if self.is_single():  # then its state drifts too, as a random walk does
             return SINGLE * (np.sqrt(self.t[rows]) + self._width(against) + 16) * (size + jitter)
         return EPSILON * (self._width(against) + 16) * jitter

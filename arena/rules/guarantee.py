@@ -131,10 +131,9 @@ def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)
     """A learner's numbers, with any properties that are `named`; and if u is, the vectors that u is measured from."""
     kind, held = type(learner), getattr(learner, "__dict__", {})
     # The game's own parameters count too, after the learner's.
-    of_game = [name for name in named if hasattr(game, name) and getattr(_fields(game).get(name), "init", False)]
-    values = {name: getattr(game, name) for name in of_game}
+    values = {field.name: getattr(game, field.name) for field in _fields(game) if field.init and field.name in named}
     values |= vars(kind)
-    for name in {*named, *_fields(learner)}.difference(held):
+    for name in {*named, *(field.name for field in _fields(learner))}.difference(held):
         if hasattr(kind, name):
             with contextlib.suppress(Exception):  # a property may fail
                 values[name] = getattr(learner, name)
@@ -143,8 +142,8 @@ def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)
     return found | _vectors_of(learner) if "u" in named else found
 
 
-def _fields(thing: object) -> dict[str, object]:
-    return {field.name: field for field in getattr(thing, "__attrs_attrs__", ())}
+def _fields(thing: object) -> "Sequence[attrs.Attribute[object]]":
+    return getattr(thing, "__attrs_attrs__", ())
 
 
 def _fits_a_float(value: Any) -> bool:

@@ -141,11 +141,17 @@ def against(guarantee: Guarantee, original: object, started: object, game: Game)
     return attrs.evolve(guarantee, within=None, hypotheses=hypotheses, parameters=guarantee.parameters | own)
 
 
+@functools.lru_cache(maxsize=256)
+def _names_in(text: str) -> tuple[list[str], set[str]]:
+    """Those that follow "adversary.", and the bare ones."""
+    bare = set(re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*[.(])", text)) - {"t", "u"}
+    return re.findall(r"\badversary\s*\.\s*(\w+)", text), bare
+
+
 def _numbers(guarantee: Guarantee, adversary: object, game: Game) -> Iterator[tuple[str, float]]:
     """Outside a family, a bare name is the adversary's only if it has no other meaning."""
-    text, others = str(guarantee.bound), {*guarantee.parameters, *guarantee.measures, *NAMES, *CONSTANTS}
-    qualified = re.findall(r"\badversary\s*\.\s*(\w+)", text)
-    bare = set(re.findall(r"(?<![\w.])[^\W\d]\w*\b(?!\s*[.(])", text)) - {"t", "u"}
+    others = {*guarantee.parameters, *guarantee.measures, *NAMES, *CONSTANTS}
+    qualified, bare = _names_in(guarantee.bound)
     if guarantee.within is None and not qualified and bare <= others:
         return
     held = parameters_of(adversary, None, [*qualified, *bare])

@@ -199,8 +199,9 @@ class Stored:
             names = [audit["name"] for audit in audits]
             for place in applying:
                 audit, key = audits[place], (names[place], names[:place].count(names[place]))
-                bound = pair.bounds.setdefault(key, BoundSummary(pooled=pair.pooled.get(place)))
-                bound.add(row, audit, place == applying[0])
+                if key not in pair.bounds:
+                    pair.bounds[key] = BoundSummary(pooled=pair.pooled.get(place))
+                pair.bounds[key].add(row, audit, place == applying[0])
                 if audit["verdict"] == "violated" and (pair.violation is None or _excess(audit) > excess):
                     pair.violation, excess = (row.seed, key, audit), _excess(audit)
         if tightness:
