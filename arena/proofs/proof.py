@@ -53,7 +53,7 @@ class Proof(Displayed):
     If it is of several guarantees, then each has one of its `parts`, and its verdict is the worst of theirs.
     """
 
-    _view = "proofs:proof_view"
+    _view = "proofs:proofs_view"
 
     game: str
     learner: str

@@ -37,9 +37,6 @@ def proofs_view(*proofs: Proof) -> Iterator[ViewPart]:
         yield proofs_chart(proofs)
 
 
-proof_view = proofs_view
-
-
 def proof_answer(*proofs: Proof) -> Text:
     """The verdict, and under it what it is about."""
     last = proofs[-1]
