@@ -2,7 +2,7 @@
 
 A gambler stakes a fixed share of its wealth on each game's regret falling on one side of the bound. If the mean is on
 the other side, the wealth is a supermartingale, so by Ville's inequality it ever reaches 1/δ with probability at most
-δ. So does the mean wealth of several gamblers. docs/reference/bounds.md says who they are.
+δ. So does the mean wealth of several gamblers. docs/verdicts.md says who they are.
 """
 
 import math
