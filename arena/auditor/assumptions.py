@@ -55,7 +55,8 @@ def _withdrawn(audit: Audit, claim: Claim, faults: Faults, certify: bool) -> Aud
     if audit.verdict == "violated":
         if fault := next(_of_witness(faults, claim), None):
             return attrs.evolve(audit, verdict="inconclusive", reason=fault, closeness=min(audit.closeness or 0.0, 1.0))
-        if AS_STATED in claim.guarantee.hypotheses and (fault := next(itertools.chain(constants, certificate), None)):
+        stated = itertools.chain(constants, certificate, faults.of_projection())
+        if AS_STATED in claim.guarantee.hypotheses and (fault := next(stated, None)):
             reason = f"it assumes that {AS_STATED}, but {fault}"
             return Audit(audit.name, "not_applicable", reason=reason, guarantee=audit.guarantee)
         return audit

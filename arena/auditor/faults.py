@@ -143,6 +143,11 @@ class Faults:
                 members = np.vstack([members, point])
             yield from set_faults(domain, members, directions)
 
+    def of_projection(self) -> Iterator[str]:
+        domain = self.game.domain
+        if is_own(domain, "project") and domain.is_bounded and not domain.projects_exactly(self.game.dimension):
+            yield "the set's `project` doesn't give the nearest point"
+
     def of_penalty(self, penalty: Penalty) -> Iterator[str]:
         if isinstance(domain := self.against, Domain) and np.isfinite(domain.extent()).all():
             directions = self._directions(domain)

@@ -6,6 +6,7 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
+from ..errors import InputError
 from ..forms import is_own
 from ..kernels import Array
 from .base import Best
@@ -31,6 +32,14 @@ class Domain(LinearClass):
 
     defined_by = ("contains", "project", "lowest")
     closed_forms = (*LinearClass.closed_forms, "centre", "conic_form", "diameter", "spread", "has_exact_corners")
+
+    def check(self, game: GameLike) -> None:
+        super().check(game)
+        if is_own(self, "lowest") and self.is_bounded:
+            ones = np.ones(self.size(game))
+            if (shape := np.shape(self.lowest(ones))) != ones.shape:
+                name = f"{type(self).__name__}.lowest"
+                raise InputError(f"{name} must return the lowest point, of the shape {ones.shape}, and not {shape}")
 
     def conic_form(self, size: int) -> ConicForm | None:
         """The set as a conic solver takes it, if there is such a form."""

@@ -129,7 +129,8 @@ def _prediction_fault(history: History) -> str:
     if point.size == 1 and not np.isfinite(point[0]):
         return f"its prediction is {point[0]}"
     fault = f"{name_point('its prediction', point)}, whose sum is {point.sum()}, is outside the domain ({_name(space)})"
-    is_near = np.isfinite(point).all() and np.abs(space.nearest(point) - point).max() < 1e-6 * np.abs(point).max()
+    nearest = space.nearest(point) if np.isfinite(point).all() else point
+    is_near = space.contains(nearest) and np.abs(nearest - point).max() < 1e-6 * np.abs(point).max()
     return f"{fault}, though only just: work it out in one precision" if is_near else fault
 
 

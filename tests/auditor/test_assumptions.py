@@ -267,3 +267,47 @@ def test_a_loss_whose_two_forms_differ_decides_nothing(shift):
 
 def test_a_search_finds_a_well_whose_outcomes_are_longer_than_its_actions():
     assert arena.stress(Wells(rounds=5), Stays(np.zeros(10)), claim=1, examples=40).verdict == "violated"
+
+
+class Rescaled(comparators.Domain):
+    """The unit ℓ1 ball. Its `project` gives a legal point, which is not the nearest."""
+
+    def project(self, point, out):
+        out[:] = point / max(1, abs(point).sum())
+
+    def lowest(self, direction):
+        return -np.sign(direction) * np.eye(direction.size)[abs(direction).argmax()]
+
+    def extent(self):
+        return -1.0, 1.0
+
+    def reach(self, start):
+        return 1 + np.linalg.norm(start)
+
+    def contains(self, point):
+        return abs(point).sum() <= 1 + 1e-9
+
+
+def descend(domain):
+    game = arena.game("convex", d=2, domain=domain, rounds=500)
+    return arena.play(game, "osd", Script(None, [[1.0, 0.5]] * 500))
+
+
+def test_a_theorem_is_not_blamed_for_a_projection_that_only_rescales():
+    """Descent sticks at -(2/3, 1/3), and loses 1/6 a round to the corner, which is 83 against a bound of 32."""
+    found = descend(Rescaled()).audits[0]
+    assert found.verdict == "not_applicable" and "`project` doesn't give the nearest point" in found.reason
+
+
+def test_a_sets_slips_are_named_for_what_they_are():
+    class Returns(Rescaled):
+        def project(self, point, out):
+            return point / max(1, abs(point).sum())
+
+    class Least(Rescaled):
+        def lowest(self, direction):
+            return -abs(direction).max()
+
+    assert descend(Returns()).error.endswith("is outside the domain (returns)")
+    with pytest.raises(arena.InputError, match="Least.lowest must return the lowest point"):
+        descend(Least())
