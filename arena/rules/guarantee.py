@@ -19,7 +19,7 @@ from ..kernels import Array
 from ..regrets import Regret
 from .assumptions import assumed_of_feedback
 from .game import Game
-from .measure import Measures, by_name
+from .measure import Measures, by_name, takes_u
 from .parameters import as_regret
 from .transcript import Transcript
 
@@ -176,28 +176,20 @@ class Lemma(Guarantee):
     allows_delay: bool = attrs.field(default=True, kw_only=True)
     learner: Any = attrs.field(default=None, kw_only=True, repr=False)  # as it entered the game, to make others like it
     place: int | None = attrs.field(default=None, kw_only=True, repr=False)  # among that learner's own guarantees
+    takes_u: bool = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if self.by_chance or self.penalty or self.linearised or self.regret:
             raise InputError(f"{self.name}: a lemma is claimed of every round, and is about no regret")
         try:
-            constants = dict.fromkeys({CONSTANT, *self.parameters} & set(self.arguments))
-            inspect.signature(self.bound).bind(*range(3 + self.takes_u), **constants)
+            object.__setattr__(self, "takes_u", takes_u(self.bound, 3, (CONSTANT, *self.parameters)))
         except (TypeError, ValueError):
             raise InputError(f"{self.name}: a lemma is a function of (before, round, after), and perhaps u") from None
 
     @property
     def arguments(self) -> dict[str, inspect.Parameter]:
         return dict(inspect.signature(self.bound).parameters)
-
-    @property
-    def takes_u(self) -> bool:
-        return any(
-            each.name == "u" or (each.default is each.empty and each.name not in (CONSTANT, *self.parameters))
-            for each in list(self.arguments.values())[3:4]
-            if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)
-        )
 
     def class_in(self, game: Game) -> ComparatorClass:
         """The class that u ranges over."""

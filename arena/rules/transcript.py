@@ -1,6 +1,5 @@
 """The record of a game, or of a run of its rounds."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -56,12 +55,6 @@ class Transcript:
 
     def until_failure(self) -> "Transcript":
         return self[: self.scored + 1]
-
-    @staticmethod
-    def join(blocks: "Sequence[Transcript]") -> "Transcript":
-        if len(blocks) == 1:
-            return blocks[0]
-        return blocks[0]._with([np.concatenate([getattr(block, name) for block in blocks]) for name in COLUMNS])
 
     @property
     def filled_x(self) -> Array:
