@@ -26,24 +26,23 @@ GLOBAL_GENERATORS: dict[str, tuple[Any, Any, Any]] = {
 }
 
 
-class Chance(NamedTuple):
-    foreign: str | None  # why the seed isn't its one source of chance
-
-
 class _Run(NamedTuple):
     predictions: bytes
     generators: State  # those that it holds at the end, but for the one that it was given
 
 
-def chance_in(learner: Learner, moves: Transcript) -> Chance:
-    """The moves may be a game's first rounds. It raises `PlayerError` if the learner fails on them."""
+def other_chance_in(learner: Learner, moves: Transcript) -> str | None:
+    """Why the seed isn't its one source of chance, if it isn't.
+
+    The moves may be a game's first rounds. It raises `PlayerError` if the learner fails on them.
+    """
     first, cause = _repeated(learner, moves)
     with watching_global_generators():
         other = _run(learner, moves, 1)
     for place, states in first.generators.items():
         if cause is None and states == other.generators.get(place):
             cause = f"its generator in {place} is the same for every seed"
-    return Chance(cause and f"{cause}: {ADVICE}")
+    return cause and f"{cause}: {ADVICE}"
 
 
 def why_not_repeatable(learner: Learner, moves: Transcript) -> str | None:

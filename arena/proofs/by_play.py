@@ -12,7 +12,7 @@ import numpy as np
 from ..auditor import Audit, Auditor, is_on_the_regret, known_bound, reads_the_play
 from ..auditor.verdicts import WORST_LAST
 from ..engine import Match, Script, Stream, enter, guarantees_of, stream
-from ..engine.chance import chance_in
+from ..engine.chance import other_chance_in
 from ..engine.players import Started
 from ..errors import CannotPlay, InputError, PlayerError
 from ..forms import is_own
@@ -105,7 +105,7 @@ def worst_of(pairing: Pairing, scripts: Iterable[Script], gap: str | None, progr
         witness = max(witness or result, result, key=_rank)
         progress(seed + 1)
     assert witness is not None
-    gap = gap or chance_in(pairing.learner, _transcript(witness)).foreign
+    gap = gap or other_chance_in(pairing.learner, _transcript(witness))
     if not gap and (places := changed(held, _shared_at_the_start(pairing))):
         gap = f"{places[0]} changes from one game to the next, so no learner was quite fresh"
     proof = Proof(

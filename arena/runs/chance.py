@@ -1,6 +1,6 @@
 """Whether games that differ only in their seeds are a fair sample of a learner's luck."""
 
-from ..engine.chance import chance_in
+from ..engine.chance import other_chance_in
 from ..errors import PlayerError
 from ..rules import Learner
 from .result import Result
@@ -13,6 +13,6 @@ def foreign_chance(learner: Learner, game: Result) -> str | None:
     if game.error or game.transcript is None:
         return f"it failed when a game was played again: {game.error}"
     try:
-        return chance_in(learner, game.transcript[:REHEARSED]).foreign
+        return other_chance_in(learner, game.transcript[:REHEARSED])
     except PlayerError as error:
         return f"it failed when a game was played again: {error}"

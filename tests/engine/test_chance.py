@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import arena
-from arena.engine.chance import chance_in
+from arena.engine.chance import other_chance_in
 from arena.specs import build
 
 SHARED = np.random.default_rng(0)
@@ -33,19 +33,19 @@ def slipping(made=None, started=None, draw=None):
 
 
 def chance(learner, game="choice(d=2)"):
-    return chance_in(build("learner", learner), arena.play(game, learner, "random", rounds=5).transcript)
+    return other_chance_in(build("learner", learner), arena.play(game, learner, "random", rounds=5).transcript)
 
 
 @pytest.mark.parametrize(
     "started", [lambda rng: rng, lambda rng: rng.spawn(1)[0], lambda rng: random.Random(rng.random())]
 )
 def test_the_given_stream_is_ours(started):
-    assert chance(slipping(started=started)).foreign is None
+    assert chance(slipping(started=started)) is None
 
 
 @pytest.mark.parametrize("learner", [Even, "ewa"])
 def test_a_learner_without_chance(learner):
-    assert chance(learner).foreign is None
+    assert chance(learner) is None
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_learner_without_chance(learner):
     ],
 )
 def test_other_sources_are_named(learner, cause):
-    assert cause in chance(learner).foreign
+    assert cause in chance(learner)
 
 
 def test_a_source_that_shows_only_in_play():
@@ -70,7 +70,7 @@ def test_a_source_that_shows_only_in_play():
             share = int.from_bytes(os.urandom(6)) / 2**48
             return np.array([share, 1 - share])
 
-    assert "played differently" in chance(Noisy).foreign
+    assert "played differently" in chance(Noisy)
 
 
 def test_a_class_is_constructed_anew_for_each_game_and_so_is_one_that_it_wraps():

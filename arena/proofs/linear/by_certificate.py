@@ -11,7 +11,7 @@ import numpy as np
 from ...auditor import formula_of, known_bound
 from ...comparators.classes.any_convex import AnyConvex
 from ...engine import Script, enter, guarantees_of
-from ...engine.chance import chance_in
+from ...engine.chance import other_chance_in
 from ...errors import CannotPlay, PlayerError
 from ...kernels import Array
 from ...rules import Game, Guarantee
@@ -123,7 +123,7 @@ class ByCertificate:
         again = attrs.evolve(self.pairing, game=moves.game, adversary=script, claim=REGRET)
         has_drawn = Generators().used_by(lambda: again.play(loop="interpreted"))
         doubts = taken_on_trust(self.pairing.game, self.claim or REGRET), *(each.doubt for each in self.traces)
-        return next(filter(None, doubts), chance_in(again.learner, moves).foreign or (FOREIGN if has_drawn else None))
+        return next(filter(None, doubts), other_chance_in(again.learner, moves) or (FOREIGN if has_drawn else None))
 
     def _scales_down(self, traced: Trace, share: float) -> bool:
         """Whether the proof carries over to a smaller reach: the learner's steps stay, or shrink with the set."""
