@@ -1,10 +1,11 @@
-"""A proof is about real numbers, and floats have a range. These games carry a learner to its ends, and back.
+"""A proof is about real numbers, and floats have a range. A method must show that the learner stays within it.
 
-One extreme move, over and over, drives the state as far as it goes: a weight underflows, say. The moves then turn to
-favour one coordinate, and a learner that can no longer follow them breaks its claim, or fails.
+If it can't, long games may show that it doesn't. Extreme moves drive the state as far as it goes: a weight underflows,
+say. They then turn to favour one coordinate, and a learner that can no longer follow them breaks its claim, or fails.
 """
 
 import itertools
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
@@ -15,9 +16,9 @@ from ..kernels import Array
 from ..rules import Game, Lemma
 from ..runs import Pairing, label
 from ..spaces import Space
-from .question import Argument, Question, Strain
+from .question import Argument, Question
 
-MOST_ROUNDS = 2**18
+LENGTHS = 1_500, 6_000, 30_000  # of the long games
 ON_REALS = "the argument holds on real numbers, but in floats {}"
 
 
@@ -32,42 +33,42 @@ def extreme_moves(game: Game, kinds: tuple[float, ...] = (1.0, -1.0)) -> Array:
     return np.unique([np.hstack(pair) for pair in itertools.product(contexts, outcomes)], axis=0)
 
 
-def swings(game: Game, move: Array, switch: int) -> list[Array]:
-    """Games that repeat the move for `switch` rounds, and then one that is lopsided."""
-    others = (other for other in extreme_moves(game, (-1.0,)) if not np.array_equal(other, move))
-    return [np.repeat([move, other], [switch, game.rounds - switch], axis=0) for other in others]
+def swings(game: Game, moves: Array, switch: int) -> list[Array]:
+    """Games that repeat a move, or some in turn, for `switch` rounds, and then one that is lopsided."""
+    opening = np.resize(moves, (switch, moves.shape[-1]))
+    others = (other for other in extreme_moves(game, (-1.0,)) if not np.array_equal(other, moves))
+    return [np.vstack([opening, np.tile(other, (game.rounds - switch, 1))]) for other in others]
 
 
 def script(game: Game, rows: Array) -> Script:
     return Script(rows[:, : game.x_size], rows[:, game.x_size :])
 
 
-def tiny_move(game: Game) -> Strain:
-    """A learner that divides by the size of a move may divide by 0 here, though the move isn't 0."""
+def _trials(example: Game, doubt: str | None, lengths: tuple[int, ...]) -> Iterator[tuple[Game, list[Array], str]]:
+    """Rows to play in each game, and what they test. A learner that divides by the size of a tiny move divides by 0."""
+    game = attrs.evolve(example, rounds=4)
     x, y = (_extreme(space, -1.0, 1.0) * 1e-170 for space in (game.context_space, game.outcome_space))
-    move = np.hstack([game.context_space.nearest(x) if x.size else x, game.outcome_space.nearest(y)])
-    return Strain(game, 4, move, "the square of a tiny move underflows", False)
+    tiny = np.hstack([game.context_space.nearest(x) if x.size else x, game.outcome_space.nearest(y)])
+    yield game, swings(game, tiny, 1), "the square of a tiny move underflows"
+    for rounds in lengths if doubt else ():
+        game = attrs.evolve(example, rounds=rounds)
+        in_turn = extreme_moves(game, (-1.0,))
+        turning = [rows for moves in (*extreme_moves(game), in_turn) for rows in swings(game, moves, rounds // 3)]
+        yield game, [*turning, *swings(game, in_turn, rounds)[:1]], str(doubt)
 
 
 def in_floats(question: Question, argument: Argument) -> Argument:
-    """The argument, if the real learner bears it out under every strain. It raises the learner's failure."""
-    for example, rounds, move, effect, _ in sorted(argument.strains, key=lambda strain: strain.rounds):
-        reason = ON_REALS.format(effect)
-        if rounds > MOST_ROUNDS:
-            return Argument(reason=f"{reason} in a game of {rounds:,} rounds, which is too long to play")
-        game = attrs.evolve(example, rounds=rounds)
-        for rows in swings(game, move, rounds // 3):
-            names = label(game), question.name, "a test of the range of floats"
+    """The argument, if it holds in floats too. It raises the learner's failure."""
+    if not argument.certificate:
+        return argument
+    is_lemma = isinstance(question.claim, Lemma)  # which is about one step, and is said to be about real numbers
+    for game, trials, effect in _trials(question.example, argument.doubt, LENGTHS[:1] if is_lemma else LENGTHS):
+        names, reason = (label(game), question.name, "a test of the range of floats"), ON_REALS.format(effect)
+        for rows in trials:
             with np.errstate(all="ignore"):
                 result = Pairing(game, question.learner, script(game, rows), names, question.given).play(keep=True)
             if result.error:
-                raise PlayerError(f"{reason}, and {result.error}", result.traceback)
+                raise PlayerError(f"{reason}. In a real game, {result.error}", result.traceback)
             if question.is_broken_by(result):
                 return Argument(reason=reason, witness=result)
-    # A lemma is about one step, and those were played. A loose claim may only need a longer way back.
-    lasting = [strain.effect for strain in argument.strains if strain.is_lasting]
-    if lasting and not isinstance(question.claim, Lemma):
-        return Argument(
-            reason=f"{ON_REALS.format(lasting[0])}, and a longer game than those played may break the claim"
-        )
-    return argument
+    return Argument(reason=ON_REALS.format(argument.doubt)) if argument.doubt and not is_lemma else argument

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -11,7 +10,6 @@ from ..auditor.guarantees import ambiguous_names
 from ..engine import Stream, enter, guarantees_of, stream
 from ..engine.players import Started
 from ..errors import CannotPlay, InputError
-from ..kernels import Array
 from ..rules import Game, Guarantee, Learner
 from ..runs import Result
 from .exports import Line
@@ -67,16 +65,6 @@ class Question:
         return any(audit.verdict == "violated" and (self.given or audit.name == self.own) for audit in game.audits)
 
 
-class Strain(NamedTuple):
-    """If a game opens with this move, for a third of these rounds, then the learner meets an end of the floats."""
-
-    game: Game
-    rounds: int
-    move: Array
-    effect: str
-    is_lasting: bool  # whether its floats then follow the real numbers no more
-
-
 @attrs.frozen(eq=False, kw_only=True)
 class Argument:
     """A proof over the real numbers if it has a `certificate`, and otherwise the `reason` why there is none."""
@@ -84,7 +72,7 @@ class Argument:
     scope: str = ""  # the games that it covers, as a sentence
     lines: tuple[Line, ...] = ()
     certificate: dict[str, object] | None = None  # JSON, whose "method" is a key of `every_horizon.CHECKERS`
-    strains: tuple[Strain, ...] = ()  # where floats may part from the real numbers
+    doubt: str | None = None  # what may leave the range of floats, unless it is shown that nothing does
     reason: str | None = None
     witness: Result | None = None  # a real game that breaks the claim, if the method has found one
     horizons: tuple[int, ...] = ()  # at which to look for a counterexample

@@ -33,10 +33,12 @@ def quoted(frames: Frames) -> str:
     """The innermost line that a user wrote, or failing that the package's. The frames go from the inside out."""
     lines = []
     for frame, number in frames:
-        if frame.f_globals.get("__package__") == __package__ and frame.f_code.co_name in CALLERS:
+        module = str(frame.f_globals.get("__name__"))
+        is_caller = frame.f_globals.get("__package__") == __package__ and frame.f_code.co_name in CALLERS
+        if is_caller or module == "arena.proofs.proving":  # beyond which is whoever asked for the proof
             break
-        if is_traced_code(frame):
-            lines.append((str(frame.f_globals.get("__name__")).startswith("arena."), frame.f_code.co_filename, number))
+        if is_traced_code(frame) and not module.startswith(("sympy.", "arena.proofs.")):
+            lines.append((module.startswith("arena."), frame.f_code.co_filename, number))
     return quote(*min(lines, key=lambda line: line[0])[1:]) if lines else ""
 
 

@@ -62,41 +62,76 @@ class Logarithmic(Hedge):
         self.total = self.total + np.log(np.exp(-self.eta * self.total).sum()) / self.eta
 
 
-def only_the_floats(learner):
-    """A lemma that takes no proving."""
-    return arena.prove("choice(d=8)", learner, rounds="all", lemma=lambda before, round, after: (0.0, 1.0))
+class RoundShifted(Unshifted):
+    """It subtracts each round's least loss, and not the least total. One move, repeated, never shows the difference."""
+
+    def update(self, x, y):
+        self.total = self.total + y - y.min()
 
 
-def always(learner, potential=log_weight, claim=CLAIM):
-    return arena.prove("choice(d=8)", learner, claim=claim, rounds="all", potential=potential)
+class GuardedRoundShifted(RoundShifted):
+    predict = Guarded.predict
+
+
+class ByRegrets(Unshifted):
+    """Its totals are minus the regrets, which grow without end only if the leader keeps changing."""
+
+    def update(self, x, y):
+        self.total = self.total + y - self.predict(x) @ y
+
+
+def by_prediction(learner, u, t):
+    return -np.log(learner.predict(None)[u]) / learner.eta
+
+
+@pytest.fixture
+def short_games(monkeypatch):
+    monkeypatch.setattr("arena.proofs.floats.LENGTHS", (1500,))
+
+
+def always(learner, potential=log_weight, claim=CLAIM, d=8):
+    return arena.prove(f"choice(d={d})", learner, claim=claim, rounds="all", potential=potential)
 
 
 @pytest.mark.parametrize(("learner", "potential"), [(Guarded(eta=4.0), log_weight), (Multiplying(eta=2.0), surprise)])
 def test_an_underflow_that_breaks_the_claim_is_played(quick, learner, potential):
     proof = always(learner, potential)
     assert (proof.verdict, proof.witness.verdict, proof.certificate) == ("violated", "violated", None)
-    assert "holds on real numbers" in proof.reason and "underflows" in proof.reason
+    assert "holds on real numbers" in proof.reason and "underflow" in proof.reason
 
 
-def test_a_claim_too_loose_for_those_games_to_break_is_still_not_proved(quick):
+def test_a_claim_too_loose_for_those_games_to_break_is_still_not_proved(quick, short_games):
     """After 187 rounds its weight is stuck at 0, and 20 times as many the other way would break this claim."""
     proof = always(Multiplying(eta=4.0), surprise, "log(d)/eta + 0.9*t")
-    assert (proof.verdict, "a longer game" in proof.reason) == ("inconclusive", True)
+    assert (proof.verdict, "self.weights may be multiplied" in proof.reason) == ("inconclusive", True)
 
 
 def test_an_underflow_that_ends_in_0_over_0_is_the_learners_failure(quick):
-    with pytest.raises(
-        arena.PlayerError, match="holds on real numbers.*failed in round 374"
-    ):  # e^-745 is the least float
+    """e^-745 is the least float. The others lose for 500 rounds, and then the first expert loses for 373."""
+    with pytest.raises(arena.PlayerError, match="holds on real numbers.*failed in round 874"):
         always(Unshifted(eta=2.0))
 
 
-@pytest.mark.parametrize(
-    ("learner", "verdict"), [(Guarded, "inconclusive"), (Hedge, "proved"), (Logarithmic, "proved")]
-)
-def test_a_tiny_step_is_judged_without_its_long_game(quick, learner, verdict):
-    proof = only_the_floats(learner(eta=1e-6))
-    assert (proof.verdict, "too long to play" in (proof.reason or "")) == (verdict, verdict != "proved")
+def test_an_underflow_that_takes_alternating_losses_breaks_the_claim(quick):
+    assert always(GuardedRoundShifted(eta=3.0), by_prediction, d=2).verdict == "violated"
+
+
+@pytest.mark.parametrize(("learner", "effect"), [(RoundShifted, "underflow"), (ByRegrets, "overflow")])
+def test_a_failure_that_takes_alternating_losses_is_found(quick, learner, effect):
+    with pytest.raises(arena.PlayerError, match=f"holds on real numbers.*may {effect}.*failed in round"):
+        always(learner(eta=4.0), by_prediction, d=2)
+
+
+@pytest.mark.parametrize("learner", [Guarded, RoundShifted, ByRegrets])
+def test_what_is_not_shown_is_not_proved_though_no_game_breaks_it(quick, short_games, learner):
+    proof = always(learner(eta=0.001), by_prediction, d=2)
+    assert (proof.verdict, proof.certificate) == ("inconclusive", None)
+    assert "holds on real numbers" in proof.reason and "subtract the least total" in proof.reason
+
+
+def test_a_lemma_is_said_to_be_about_real_numbers(quick):
+    proof = arena.prove("choice(d=8)", Logarithmic, rounds="all", lemma=lambda before, round, after: (0.0, 1.0))
+    assert (proof.verdict, "about real numbers" in proof.scope) == ("proved", True)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sympy
+from potentials import Hedge
 
 import arena
 from arena.cli import main
@@ -111,3 +112,14 @@ def test_the_known_inequalities_are_true(name):
 def test_a_call_that_overruns_is_stopped():
     with contextlib.closing(worker.Solver()) as solver:
         assert solver.call(time.sleep, 60, seconds=0.05, otherwise="stopped") == "stopped"
+
+
+def test_a_refusal_blames_no_line_of_the_provers_or_of_their_caller(quick):
+    class Narrow(Hedge):
+        def start(self, game, rng):
+            self.total = np.zeros(game.d, np.float32)
+
+    empty = arena.prove("choice(d=2)", Hedge, **HOEFFDING | {"potential": lambda learner, u, t: None})
+    narrow = arena.prove("choice(d=2)", Narrow, **HOEFFDING)
+    assert "NoneType" in empty.reason and "float32" in narrow.reason
+    assert "in line" not in empty.reason + narrow.reason

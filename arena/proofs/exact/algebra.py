@@ -137,7 +137,7 @@ class Algebra:
                 rest = self.range((part - term) / weight)
                 low = rest.a if weight > 0 or fact.relation == "==" else -math.inf
                 high = rest.b if weight < 0 or fact.relation == "==" else math.inf
-                self._ranges[atom] = _meet(self._ranges.get(atom, REALS), low, high)
+                self._ranges[atom] = meet(self._ranges.get(atom, REALS), low, high)
 
     def _note(self, term: Expr, signs: frozenset[int]) -> None:
         self._signs[term] = self._signs.get(term, ANY_SIGN) & signs
@@ -283,11 +283,11 @@ class Algebra:
         if term.is_Rational:
             return iv.mpf(term.p) / term.q
         known = self._ranges.get(term, REALS)
-        typical, found = self._ranges.get(_typical(term), REALS), self._range_from_parts(term)
-        return _meet(_meet(known, typical.a, typical.b), found.a, found.b)
+        typical = self._ranges.get(_typical(term), REALS)
+        found = self.range_from(term, list(map(self.range, term.args)))
+        return meet(meet(known, typical.a, typical.b), found.a, found.b)
 
-    def _range_from_parts(self, term: Expr) -> ivmpf:
-        parts = [self.range(part) for part in term.args]
+    def range_from(self, term: Expr, parts: list[ivmpf]) -> ivmpf:
         if term.is_Add or term.is_Mul:
             return sum(parts) if term.is_Add else math.prod(parts)
         if term.is_Pow and term.exp.is_Integer:
@@ -295,7 +295,7 @@ class Algebra:
         if isinstance(term, log) or (term.is_Pow and term.exp.is_Rational):
             if not parts[0].b > 0:
                 return REALS
-            logarithm = iv.log(_meet(parts[0], 0, math.inf))
+            logarithm = iv.log(meet(parts[0], 0, math.inf))
             return logarithm if isinstance(term, log) else _exponential(logarithm * parts[1])
         if isinstance(term, exp) or term is sympy.E:
             return _exponential(parts[0] if parts else iv.mpf(1))
@@ -316,7 +316,7 @@ def _exponential(ends: ivmpf) -> ivmpf:
     return iv.exp(iv.mpf([low, max(ends.b, -1e6) if ends.b < 1e6 else math.inf]))
 
 
-def _meet(ends: ivmpf, low: ivmpf | float, high: ivmpf | float) -> ivmpf:
+def meet(ends: ivmpf, low: ivmpf | float, high: ivmpf | float) -> ivmpf:
     """If they don't meet, the facts can't hold, and any interval is right."""
     low, high = max(ends.a, low), min(ends.b, high)
     return iv.mpf([low, high]) if low <= high else ends

@@ -19,10 +19,10 @@ from ..exact.terms import Unfit
 from ..exports import Line
 from ..question import Argument, Question
 from .certificates import certificate_of, fault_found_by
-from .drift import strains
 from .duties import Graphs, Task, comparators_of
 from .induction import Induction, Open
 from .models import SEVERAL, Model
+from .ranges import doubt_about
 from .search import Prover
 from .wording import obstacle, proof_lines, setting
 
@@ -87,9 +87,15 @@ class Arguer:
         scope = f"It covers every legal game {where}{least}, and leaves out the learner's own rounding."
         what = f"{type(question.learner).__name__} keeps to {claim.statement or claim.name} in {game.name}"
         certificate = certificate_of(f"{what}, on real numbers. {scope}", list(dict.fromkeys(shown)))
+        if isinstance(claim, Lemma):
+            scope += " The lemma is about real numbers, so a float that has underflowed or overflowed may break it."
         if fault := fault_found_by(self.prover.worker, certificate):
             raise Unfit(f"a proof was found, but the checker didn't accept it: {fault}")
-        return Argument(scope=scope, lines=tuple(lines), certificate=certificate, strains=strains(induction.model))
+        try:
+            doubt = doubt_about(induction)
+        except Unfit as refusal:
+            doubt = f"its numbers aren't shown to stay in range, since {refusal}"
+        return Argument(scope=scope, lines=tuple(lines), certificate=certificate, doubt=doubt)
 
 
 def _traced(question: Question) -> Trace:

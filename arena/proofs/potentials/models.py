@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import attrs
 import numpy as np
-from sympy import Expr, Integer, Mul, Symbol
+from sympy import Expr, Integer, Mul, Symbol, exp
 
 from ... import spaces
 from ...comparators import Ball, Box, Free, Product, Simplex
@@ -16,7 +16,7 @@ from ...forms import is_exactly
 from ...tracing.graphs import Graph
 from ...tracing.traces import Trace
 from ..exact.algebra import algebra_of
-from ..exact.reading import Reader
+from ..exact.reading import Equation, Reader
 from ..exact.reals import OPERATIONS, YES, Real, Reals, entrywise, number, terms_of
 from ..exact.terms import Fact, Unfit, at, extreme_of, is_entry, stem_of, symbols_in
 
@@ -52,6 +52,7 @@ class Round:
     results: State
     after: State
     facts: tuple[Fact, ...]  # of t and the moves
+    powers: frozenset[Expr]  # the exponentials that the learner takes, even those that cancel
 
     @property
     def values(self) -> tuple[Real, ...]:
@@ -72,6 +73,7 @@ class Model(Reader):
             Fact(term) for size in ([T, D] if any_d else [T]) for term in (size - 1, LARGEST_SIZE - size)
         )
         self.constants: State = {}
+        self._powers = set[Expr]()
         started = self.run(trace.start, {})
         self.failed = started.pop("failed").item()
         for name in filter(self._is_kept, sorted(started)):
@@ -87,6 +89,12 @@ class Model(Reader):
         """The arm is read only if something else depends on it."""
         sizes = {"T": np.array(Real(T)), "d": np.array(Real(self.size))}
         return self.outputs(graph, sizes | self.constants | inputs, set(graph.outputs) - {"arm"})
+
+    def apply(self, equation: Equation, operands: list[Reals]) -> list[Reals]:
+        results = super().apply(equation, operands)
+        if equation.primitive.name in ("exp", "exp2", "expm1", "pow"):  # tanh and the logistic never overflow
+            self._powers.update(*(term.atoms(exp) for term in terms_of(results[0])))
+        return results
 
     def _is_kept(self, name: str) -> bool:
         """Whether every round passes it on untouched."""
@@ -112,10 +120,11 @@ class Model(Reader):
         facts += self.legal(self.game.context_space, moves["x"]) + self.legal(self.game.outcome_space, moves["y"])
         for each in terms_of(moves["draws"]) + (terms_of(moves["chance"]) if self.game.draws else ()):
             facts += [Fact(each), Fact(1 - each, ">")]
+        self._powers.clear()
         results = self.run(graph, before | moves)
         state = {name: results.pop(name) for name in graph.outputs if name.startswith("self")}
         after = {name: value for name, value in state.items() if name not in self.constants}
-        return Round(place, following, t, before, moves, results, after, tuple(facts))
+        return Round(place, following, t, before, moves, results, after, tuple(facts), frozenset(self._powers))
 
     def after_play(self, round: Round) -> Round:
         """The same states, whether or not another round follows."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 import time
 
 import attrs
@@ -15,13 +14,12 @@ from ...tracing import Untraceable
 from ..draws import FOREIGN, Generators
 from ..exact.regions import T
 from ..exact.terms import Unfit, symbols_in
-from ..floats import extreme_moves
 from ..linear.by_certificate import ByCertificate
 from ..linear.claims import check_form
 from ..linear.family import check_rules, need, real_games, scope_of
 from ..linear.following import CALLS_TYPE, has_own_centre
 from ..linear.vectors import C
-from ..question import Argument, Question, Strain
+from ..question import Argument, Question
 from ..trust import taken_on_trust
 from .certificate import as_json, check
 from .conditions import Weights, first_fault, regret_and_facts
@@ -74,15 +72,9 @@ def _proof(question: Question) -> Argument:
     used = symbols_in(*itertools.chain(*facts))
     scope = scope_of(game, follower.read - {"reach"} | ({"origin"} if C in used else set()), LIMITS)
     proof = tuple(lines(list(zip(recurrence.split(split), weights, strict=True)), used))
-    return Argument(scope=scope, lines=proof, certificate=certificate, strains=_strains(follower))
-
-
-def _strains(follower: TwoRounds) -> tuple[Strain, ...]:
-    """Only a vector that each round stretches can leave the range of floats."""
-    if (growth := follower.growth()) < 1 + 1e-6:
-        return ()
-    game = follower.question.example
-    return (Strain(game, 4 * math.ceil(800 / math.log(growth)), extreme_moves(game)[0], "a vector overflows", True),)
+    is_stretched = follower.growth() >= 1 + 1e-6  # no other vector can leave the range of floats
+    overflow = "a vector overflows. Don't multiply it by more than 1 in every round" if is_stretched else None
+    return Argument(scope=scope, lines=proof, certificate=certificate, doubt=overflow)
 
 
 def _search(recurrence: Recurrence) -> tuple[int | None, list[Weights]]:
