@@ -164,7 +164,8 @@ class MeanTest:
 
     def _figures(self, name: str, place: int) -> Pooled:
         first, games = self.first, self.games
-        audit, bound = Pooled(name, "inconclusive", games=games, sides=first.sides), float(self.bounds[place]) / games
+        audit = Pooled(name=name, verdict="inconclusive", games=games, sides=first.sides)
+        bound = float(self.bounds[place]) / games
         mean = bound + float(self.sums[place]) / games
         if self.not_numbers:
             return attrs.evolve(audit, bound=math.nan if self.not_numbers == games else None)

@@ -168,7 +168,9 @@ class StreamingLearner(LiveLearner):
         """Remembers a call that was accepted."""
         self._record.experts = names
         if (calls := self._record.calls) is not None:
-            calls.append(struct.pack("dd", kind, t) + np.float64(x).tobytes() + np.float64(last).tobytes())
+            calls.append(
+                struct.pack("dd", kind, t) + np.asarray(x, float).tobytes() + np.asarray(last, float).tobytes()
+            )
             if len(calls) * len(calls[-1]) > 8 * MAX_HISTORY:
                 self._record.calls = None
 
