@@ -127,6 +127,8 @@ def _bound(audit: Audit) -> str:
 def fit_view(found: Fit) -> Iterator[ViewPart]:
     end, beyond = ("greatest", "larger") if found.greatest else ("least", "smaller")
     answer = f'The {end} C that the search can\'t refute in "{found.claim}" is {figure(found.constant)}.'
+    if any(point.has_another_side for point in found.points):
+        answer = f'The values of C that the search refutes in "{found.claim}" end at {figure(found.constant)}.'
     if math.isinf(found.constant):
         answer = f'The search refutes {"every" if found.constant > 0 else "no"} C that it tried in "{found.claim}".'
     yield text(answer, "bold")

@@ -67,6 +67,7 @@ class Point:
     line: str  # its game and learner, with any ranges as they were given
     estimate: float  # for a claim that holds by chance, the C that the games' mean would need; otherwise the same
     greatest: bool = False
+    has_another_side: bool = False  # whether this game leaves some C unrefuted on the far side of the refuted ones
 
     def to_json(self) -> dict[str, object]:
         constants = {"constant": finite(self.constant), "estimate": finite(self.estimate), "greatest": self.greatest}
@@ -112,6 +113,9 @@ class Fit(Displayed):
             f"{line[-1][0]:g}. Either the claim's form is wrong, or C is still far from its limit."
             for name, line in growing.items()
         ]
+        if any(point.has_another_side for point in self.points):
+            far = "larger" if self.greatest else "smaller"
+            warnings.append(f"A far {far} C may do too, since the claim isn't monotone in C.")
         if self.constant == math.inf:
             warnings.append("No constant that was tried, from -1e300 to 1e300, makes the claim hold.")
         return tuple(warnings)
@@ -226,7 +230,8 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
     stated = tightest.result.audits[0].guarantee or claim  # it has the learner's numbers
     if math.isfinite(constant) and known_bound(_with(stated, constant), hunt.setting.game) != math.inf:
         hunt.setting.claim = _with(claim, constant)
-    return Point(constant, _played(hunt, tightest.trial, certify=True), line, constant, greatest)
+    twice = tightest.threshold.has_another_side(functools.partial(_stands, tightest.result))
+    return Point(constant, _played(hunt, tightest.trial, certify=True), line, constant, greatest, twice)
 
 
 def _point_by_chance(hunt: Hunt, line: str, false_alarm: float) -> Point:

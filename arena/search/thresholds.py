@@ -24,6 +24,11 @@ class Threshold(NamedTuple):
         """A value on the side that stands, which is this many times larger or smaller."""
         return self.constant * factor if (self.constant < 0) == self.greatest else self.constant / factor
 
+    def has_another_side(self, stands: Stands) -> bool:
+        """Whether positive values stand again past the refuted ones, as they do in 1/C + C*T."""
+        past = (c for c in POSITIVE if (c > self.constant if self.greatest else c < self.constant))
+        return math.isfinite(self.constant) and any(map(stands, past))
+
 
 def threshold(stands: Stands, digits: int) -> Threshold:
     """A constant is taken to be positive if the claim changes there, since C² also has a threshold below 0."""

@@ -201,8 +201,9 @@ LEARNERS = {
     "swap": {"spec": "swap(eg)", "size": 20},
     "additive_vaw": {"size": 10, "power": 3, "keeps": 50_000},
     "kernel_vaw": {"size": 10, "power": 3, "keeps": 50_000},
+    "universal_portfolio": {"power": 2},  # it is exact, and has a weight for each way to share the rounds
     "optax": {"spec": "optax(adam, learning_rate=0.1)", "size": 20},
-    "torch": {"spec": "torch(Adam, lr=0.1)", "size": 20},
+    "torch": {"spec": "torch(Adam, lr=0.1)", "game": "convex", "size": 20},
     "mirror": {"spec": f"mirror({Path(__file__).resolve()}:Entropy)", "game": "convex", "size": 20},
     # The arena draws their arms, so they can't be played live.
     **{name: {"live": False} for name in ("exp3", "exp3_ix", "graph_exp3", "tsallis_inf", "ucb1")},

@@ -171,3 +171,11 @@ def test_a_claim_names_the_learners_numbers():
     # The regret of one round is 1/2 at worst, whatever the rate.
     found = arena.fit("choice(d=2)", "eg(eta=0.25)", claim="C*eta", rounds=[1], examples=40)
     assert found.constant == pytest.approx(2)
+
+
+def test_a_claim_that_stands_on_both_sides_of_the_refuted_values_has_no_least_constant():
+    """One round's regret is 1/2, which refutes 1/(16C) + C/4 just between 1 - √3/2 and 1 + √3/2."""
+    found = arena.fit("choice(d=2)", "eg", claim="1/(16*C) + C/4", rounds=[1], examples=30)
+    assert found.constant == pytest.approx(1 + 3**0.5 / 2)
+    assert "far smaller" in found.warnings[0] and "least" not in str(found)
+    assert arena.fit("choice(d=2)", "eg", claim="C/4", rounds=[1], examples=30).warnings == ()

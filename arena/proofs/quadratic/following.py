@@ -30,7 +30,10 @@ from .recurrence import Recurrence, Round
 GUESSES = 8
 RESERVED = r"[cugxhtT]|p\d+|rho|sqrt|log"
 EARLY = "'"  # marks round 1's own vectors, so that a later round can't take them for its own
-ALLOWED = "the claim must be a formula in T and t, plus multiples of norm(u)**2 and squared_norms(2) that have no t"
+ALLOWED = (
+    "the claim must be a formula in T and t, of arithmetic, logarithms and simple roots and with no min or max, "
+    "plus multiples of norm(u)**2 and squared_norms(2) that have no t"
+)
 
 
 class TwoRounds(Follower):
