@@ -141,13 +141,27 @@ def test_at_one_horizon_too():
         by_values(Pairing.of("choice(d=2, low=200, high=201)", Unshifted(), "random", 10, "T"), 1.0, lambda _: None)
 
 
-def test_a_vector_that_doubles_overflows():
+def prove_stretched(factor):
     """It plays a point of the domain, so on real numbers no round costs more than the diameter."""
 
-    class Doubling(Lazy):
+    class Stretching(Lazy):
+        def start(self, game, rng):
+            super().start(game, rng)
+            self.horizon = game.rounds
+
         def step(self, gradient, t):
-            self.total = 2 * self.total + gradient
+            self.total = factor(t, self.horizon) * self.total + gradient
             self.point = self.domain.lowest(self.total)
 
-    with pytest.raises(arena.PlayerError, match="a vector overflows"):
-        arena.prove("convex(d=2, domain=ball, outcomes=ball)", Doubling, claim="2*T", rounds="all")
+    return arena.prove("convex(d=2, domain=ball, outcomes=ball)", Stretching, claim="2*T", rounds="all")
+
+
+@pytest.mark.parametrize("factor", [lambda t, T: 2, lambda t, T: 1 - 3000 / t, lambda t, T: 1 + 900 / T])
+def test_a_vector_that_is_stretched_overflows(factor):
+    """The products reach 2**T, 2999 choose 1499, and nearly e**900. Floats end before e**710."""
+    with pytest.raises(arena.PlayerError, match="a vector may overflow"):
+        prove_stretched(factor)
+
+
+def test_a_vector_may_grow_like_a_power_of_the_round():
+    assert prove_stretched(lambda t, T: 1 + 2 / t).verdict == "proved"

@@ -72,8 +72,8 @@ def _proof(question: Question) -> Argument:
     used = symbols_in(*itertools.chain(*facts))
     scope = scope_of(game, follower.read - {"reach"} | ({"origin"} if C in used else set()), LIMITS)
     proof = tuple(lines(list(zip(recurrence.split(split), weights, strict=True)), used))
-    is_stretched = follower.growth() >= 1 + 1e-6  # no other vector can leave the range of floats
-    overflow = "a vector overflows. Don't multiply it by more than 1 in every round" if is_stretched else None
+    is_stretched = any(follower.may_overflow(10**n) for n in range(1, 10))  # up to the longest game allowed
+    overflow = "a vector may overflow. Don't keep multiplying it by more than 1 in size" if is_stretched else None
     return Argument(scope=scope, lines=proof, certificate=certificate, doubt=overflow)
 
 

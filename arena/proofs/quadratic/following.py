@@ -1,5 +1,6 @@
 """Traces round 1, and then any later round from a state that is unknown."""
 
+import itertools
 import keyword
 import math
 import re
@@ -113,12 +114,19 @@ class TwoRounds(Follower):
             values |= {name: evaluate(each, values) for name, each in round.after.items()}
         return np.array(points)
 
-    def growth(self) -> float:
-        """The factor by which each late round may stretch the state."""
-        late: Values = {t: 1e9, T: 1e9, RHO: float(self.radius)}
-        rows = [[multiples(each).get(name, ZERO) for name in self.later.after] for each in self.later.after.values()]
-        matrix = np.array([[evaluate(weight, late) for weight in row] for row in rows])
-        return float(np.abs(np.linalg.eigvals(matrix)).max()) if rows else 0.0
+    @np.errstate(all="ignore")
+    def may_overflow(self, horizon: int) -> bool:
+        """Whether the rounds of a game, taken together, stretch what any of them adds to the state past 1e150."""
+        rounds, state = np.unique(np.geomspace(2, horizon + 1, 100).astype(int)), self.later.after
+        values: Values = {t: rounds.astype(float), T: float(horizon), RHO: float(self.radius)}
+        steps = np.zeros((len(rounds), len(state), len(state)))
+        for (i, new), (j, old) in itertools.product(enumerate(state.values()), enumerate(state)):
+            steps[:, i, j] = evaluate(multiples(new).get(old, ZERO), values)
+        squares = added = np.eye(len(state))
+        for step, length in zip(steps, np.diff(rounds), strict=False):  # a step changes little within such a stretch
+            power = np.linalg.matrix_power(step, length)
+            squares = power @ squares @ power.T + added
+        return not (squares < 1e300).all()
 
     def recurrence(self) -> Recurrence:
         game, claim = self.game, self.question.claim
