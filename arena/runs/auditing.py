@@ -51,6 +51,8 @@ def audit(
     Every move is checked again, and every loss worked out again. A file never runs code: if its game or its
     guarantees need a plugin, name that as `game`, `learner`, `claim`, `lemma`, `measures` or `within`.
     """
+    if not isinstance(file, str | os.PathLike):
+        raise InputError(f"audit takes the path of a transcript that `save` wrote, not a {type(file).__name__}")
     saved = storage.load(file, game)
     rules = saved.transcript.game
     try:
