@@ -55,6 +55,16 @@ def note_read(path: Name) -> None:
         _read_on_import.add(name)
 
 
+def peek(path: Name) -> bytes:
+    """Reads an earlier output, without making it an input."""
+    name = os.path.abspath(path)  # noqa: PTH100
+    unaware = [each for each in (_inputs, _read_on_import) if name not in each]
+    content = Path(path).read_bytes()
+    for each in unaware:
+        each.discard(name)
+    return content
+
+
 def _is_importing(frame: FrameType | None) -> bool:
     while frame:
         if frame.f_code.co_name == "<module>":

@@ -66,6 +66,16 @@ def test_a_tournament_spares_the_data_of_its_scenario(run_arena):
         assert "would replace the input" in run_arena("tournament s.toml --workers 1 --csv data.csv").err
 
 
+def test_a_report_replaces_only_a_report(run_arena):
+    Path("s.toml").write_text('game = "experts(d=2)"\nrounds = 3\nlearners = ["ewa"]\nadversaries = ["random"]\n')
+    assert [run_arena("tournament s.toml --workers 1 --out .").status for _ in range(2)] == [0, 0]
+    Path("report.html").write_text("<title>My thesis</title>")
+    for command, status in (("tournament s.toml --workers 1 --out .", 2), ("report .", 0)):
+        done = run_arena(command)
+        assert (done.status, "didn't write" in done.err) == (status, True)
+    assert Path("report.html").read_text() == "<title>My thesis</title>"
+
+
 def test_a_module_is_spared(run_arena):
     write_reader()
     source = Path("reader.py").read_text()

@@ -159,7 +159,7 @@ def run_verify(job: Job) -> int:
 
 
 def run_tournament(job: Job) -> int:
-    from ..tournaments.results import REPORT
+    from ..tournaments.results import report_in
     from ..tournaments.store import FILE
 
     out = job.out or Path("results", Path(job.scenario).stem)
@@ -169,18 +169,17 @@ def run_tournament(job: Job) -> int:
     played = f"Played {results.played:,} of {len(results):,} games"
     if results.played < len(results):
         played += ", and kept the stored results of the rest"
-    return _conclude_tournament(job, results, f"{played}. Report: {out / REPORT}")
+    return _conclude_tournament(job, results, f"{played}. Report: {report_in(out)}")
 
 
 def run_report(job: Job) -> int:
-    from ..tournaments.results import REPORT, results_file
+    from ..tournaments.results import report_in, results_file
 
     results, file = arena.report(job.folder), results_file(job.folder)
     job.check_outputs(file)
-    page = job.page or file.with_name(REPORT)
-    closing = f"Report: {page}"
     try:
-        results.save_report(page)
+        results.save_report(page := job.page or report_in(file.parent))
+        closing = f"Report: {page}"
     except InputError as error:
         if job.page:
             raise

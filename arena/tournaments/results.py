@@ -1,6 +1,7 @@
 """A tournament's results, in every form."""
 
 import collections
+import contextlib
 import functools
 import glob
 import json
@@ -12,14 +13,13 @@ from typing import Any
 from ..data import TABLE_SUFFIXES, write_table
 from ..display import Displayed
 from ..errors import InputError
-from ..files import replacing, spare_inputs
+from ..files import peek, replacing, spare_inputs
 from ..specs.sources import is_file
 from .growth import Growth, growth_rates
 from .rankings import VERDICTS, at_longest_horizon, figures, ranking
 from .store import FILE
 from .summaries import Stored
 
-REPORT = "report.html"
 CSV_COLUMNS = ("game", "learner", "adversary", "rounds", "seed", "loss", "regret", "tightness", "verdict", "error")
 
 Rows = list[dict[str, Any]]
@@ -119,6 +119,15 @@ class Tournament(Displayed):
 def report(folder: str | os.PathLike[str]) -> Tournament:
     """Opens the results that a tournament left in a folder, or their file. Nothing is played, and no plugin is run."""
     return Tournament(results_file(folder))
+
+
+def report_in(folder: Path) -> Path:
+    """The report's usual place. The user didn't name that file, so only a page of ours may be replaced."""
+    page = folder / "report.html"
+    with contextlib.suppress(OSError):
+        if is_file(page) and "· Regret Arena</title>".encode() not in peek(page):
+            raise InputError(f"The report would replace {page}, which Regret Arena didn't write: move that file.")
+    return page
 
 
 def results_file(folder: str | os.PathLike[str]) -> Path:

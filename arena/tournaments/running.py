@@ -19,7 +19,7 @@ from ..workers.cluster import Scheduler
 from .games import Row, play
 from .plan import Pair, pairs_of
 from .rankings import grouped
-from .results import REPORT, Tournament
+from .results import Tournament, report_in
 from .scenario import Scenario, Source, as_timeout, read_scenario
 from .staleness import set_aside_stale_games
 from .store import FILE, Store, writing
@@ -52,6 +52,7 @@ def tournament(
     entries = {entry for pair in pairs for entry in pair.entries}
     stamps = {path: _stamp(path) for entry in entries for path in entry.files}
     folder = Path(tempfile.mkdtemp(prefix="arena-") if out is None else out)
+    page = report_in(folder)
     with contextlib.ExitStack() as clean_up:
         if out is None:
             clean_up.callback(shutil.rmtree, folder, ignore_errors=True)
@@ -62,7 +63,7 @@ def tournament(
         results = Tournament(folder / FILE, played)
         weakref.finalize(results, clean_up.pop_all().close)
     if out is not None:
-        results.save(folder / REPORT)
+        results.save(page)
     return results
 
 
