@@ -12,6 +12,7 @@ import scipy.special
 
 from ..comparators.penalties.projections import lower_to_simplex
 from . import projections
+from .alike import check_function
 from .paths import Nodes, Path, Value, current, following, refuse
 from .sizes import exactly, is_from_outside, length
 from .symbols import Function, Symbol, as_array, call, is_unknown, raises_if, raw, wrapped
@@ -140,6 +141,7 @@ def _with_jax(function: Function, *args: Value, **options: Value) -> Value:
         return lambda *args, **options: jax.tree.map(inward, leaf(*wrapped(args), **wrapped(options)))
 
     args, options = jax.tree.map(inward, (args, options))
+    check_function(function, (args, options))
     with following(Path([], Nodes())):
         result = function(*args, **options)
         if current().places:

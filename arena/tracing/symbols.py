@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from .alike import check_function, check_index
 from .paths import MOST_OPERATIONS, Unknown, Value, current, for_proof, is_traced_code, refuse, sizing, unwatched
 
 Function: TypeAlias = Callable[..., Value]
@@ -46,6 +47,7 @@ def _key(leaf: Value) -> Hashable:
 def apply(real: Function, twin: Function | None, /, *args: Value, **options: Value) -> Value:
     """`real` if the arguments are known. Otherwise `twin` makes a node, unless some path has made it already."""
     args, options = raw((args, options))
+    check_function(real, (args, options))
     if not is_unknown((args, options)):
         return wrapped(real(*args, **options))
     if twin is None:
@@ -248,7 +250,7 @@ class Symbol:
     def __getitem__(self, index: Value) -> Value:
         if self._is_mask(index, self.shape):
             return Selection(self.value, index.value)
-        index = self._index(index)
+        check_index(self.value, index := self._index(index))
         if any(np.ndim(each) for each in jax.tree.leaves(index)):
             return apply(operator.getitem, _get, self, index)
         taken = self.view(lambda array: apply(operator.getitem, _get, array, index))
@@ -265,7 +267,8 @@ class Symbol:
         elif index is ... or (isinstance(index, slice) and self._index(index) == slice(None)):
             self.write(new)
         else:
-            self.write(apply(_set_in_copy, _set, self, self._index(index), new))
+            check_index(self.value, index := self._index(index))
+            self.write(apply(_set_in_copy, _set, self, index, new))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Value) -> Value:
         if method == "__call__":
@@ -368,6 +371,7 @@ class _At:
 
     def __getattr__(self, method: str) -> Function:
         array, index = jnp.asarray(self._array.value), raw(self._index)
+        check_index(array, index)
         return lambda *args: Symbol(getattr(array.at[index], method)(*raw(args)))
 
 

@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import jax.numpy as jnp
 import numpy as np
 import pytest
 import sympy
@@ -88,6 +89,34 @@ def test_what_no_small_game_shows_is_not_proved(quick, monkeypatch, game, learne
     monkeypatch.setattr("arena.proofs.potentials.arguing.SEARCH_SECONDS", {True: 0.3, False: 0.3})
     proof = arena.prove(game, f"{FILE}:{learner}", **HOEFFDING)
     assert proof.verdict == "inconclusive" and reason in proof.reason
+
+
+def capped(y):
+    y = y.copy()
+    y[20:] = 0
+    return y
+
+
+@pytest.mark.parametrize(
+    "heard",
+    [
+        capped,
+        lambda y: y[:20] * 1.0,
+        lambda y: y + y[20:].sum(),
+        lambda y: np.roll(y, 35),
+        lambda y: y + np.split(y, [20])[1].sum(),
+        lambda y: np.delete(y, slice(20, None)),
+        lambda y: np.asarray(jnp.asarray(y).at[20:].set(0), float),
+        lambda y: np.asarray(jnp.roll(y, 35), float),
+    ],
+)
+def test_what_is_harmless_only_among_few_experts_is_not_proved_for_every_d(quick, heard):
+    class Mishearing(Hedge):
+        def update(self, x, y):
+            self.total = self.total + heard(y)
+
+    proof = arena.prove("choice(d=any)", Mishearing, **HOEFFDING)
+    assert (proof.verdict, "the proof is for every d" in proof.reason) == ("inconclusive", True), proof.reason
 
 
 def test_a_division_by_zero_that_cancels_is_not_proved(quick):
