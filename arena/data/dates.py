@@ -71,6 +71,12 @@ def _rankings(cells: pl.Series) -> list[Rows]:
     return list({ranks.tobytes(): ranks for ranks in rankings}.values())
 
 
+def _part_rankings(cells: pl.Series) -> list[Rows]:
+    """A part of a date is a count, a month or a time of day. A time such as 1:00 PM could pass for a month."""
+    prefixes = [] if cells.str.contains(r"(?i):|\d ?[ap]\.?m").any() else ["", "2000 "]
+    return next(filter(None, (_rankings(prefix + cells) for prefix in [*prefixes, "2000 1 1 "])), [])
+
+
 def date_order(table: Table, clock: list[Column], rows: Rows, series: Rows, may_repeat: bool) -> Rows:
     """The `rows`, which are grouped by `series`, in date order within each series.
 
@@ -90,9 +96,7 @@ def date_order(table: Table, clock: list[Column], rows: Rows, series: Rows, may_
                 table.notes.append(f"The dates in column {name} are ambiguous. Took the rows to run {way} first.")
             readings = fitting[:1]
             break
-    # A date's parts are counts, months of a year, or times of a day.
-    found = (_rankings(each) or _rankings("2000 " + each) or _rankings("2000 1 1 " + each) for each in cells)
-    parts, step = [rankings[0] for rankings in found if rankings], np.diff(readings[0])
+    parts, step = [rankings[0] for rankings in map(_part_rankings, cells) if rankings], np.diff(readings[0])
     if parts and (step[within] >= 0).all() and parts[0].max() > 2:
         falls = np.diff(parts[0])[within & (step == 0)]
         if set(falls[falls < 0]) == {-parts[0].max()}:  # only from last to first, as the month in a fiscal year
