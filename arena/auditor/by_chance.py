@@ -19,6 +19,7 @@ from .claims import Claim
 from .formula import Formula
 from .ledger import Hindsight
 from .local_search import candidates
+from .measured import Measured
 from .members import Members
 from .terms import Source, game_values
 from .verdicts import HOLDS, VIOLATED, Audit, Sample
@@ -49,6 +50,8 @@ def with_a_sample(audit: Audit, check: Check) -> Audit:
     moves = hashlib.sha256(b"".join(part.tobytes() for part in (whole.x, whole.moves.y, whole.moves.delays)))
     watched = not check.game.hides_prediction
     sample = attrs.evolve(sample, moves=moves.hexdigest()[:24], watched=watched, sides=audit.sides)
+    if sample.bound >= sample.limit and any(isinstance(x, Measured) and x.is_event for x in check.claim.bound.terms):
+        sample = attrs.evolve(sample, own=True)  # a measure that gave a truth here may give a number in another game
     if sample.bound >= sample.limit and not sample.own:
         return attrs.evolve(audit, verdict="holds", vacuous=True, reason=None, sample=sample, witness=None)
     return attrs.evolve(audit, verdict="inconclusive", vacuous=False, reason=reason, sample=sample, witness=None)

@@ -193,7 +193,7 @@ class MeanTest:
             return f"the learner can't be tested over seeds, since {self.foreign}"
         if self.not_numbers:
             return f"the bound is not a number in {self.not_numbers:,} of {games:,} games"
-        if self.left_out and not self.vacuous:  # the games that are left may be the lucky ones
+        if self.left_out:  # the games that are left may be the lucky ones, or those within a stated range
             return f"only {games:,} of the {games + self.left_out:,} games count, so their mean may be biased"
         if not (self.same_stakes or self.vacuous):
             return DRAWN

@@ -145,7 +145,7 @@ class Sample:
     # figure is then a regret less that value, plus `bound`.
     bounds: list[float] | None = attrs.field(default=None, kw_only=True)
     watched: bool = attrs.field(default=False, kw_only=True)  # whether the adversary saw each prediction
-    own: bool = attrs.field(default=False, kw_only=True)  # whether the learner sets the bound, and so could draw it
+    own: bool = attrs.field(default=False, kw_only=True)  # whether the bound or the range may yet differ by seed
     foreign: str | None = attrs.field(default=None, kw_only=True)  # why the seed isn't the learner's only chance
     # For a bound with a probability: the one "regret" is 1 if the game broke it, and `bound` is the rate allowed.
     failures: bool = attrs.field(default=False, kw_only=True)

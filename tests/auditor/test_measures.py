@@ -394,3 +394,16 @@ def test_a_search_refutes_a_claim_on_a_measure_and_fits_its_constant():
 def test_fixed_comparators_are_refused_under_another_regret(regret, claim):
     with pytest.raises(arena.InputError, match="go only with a bound on the regret"):
         arena.play(f"choice(d=2, regret={regret}, against=finite)", First, "random", rounds=4, claim=claim)
+
+
+def test_a_range_that_some_games_refute_confirms_nothing():
+    """The measure is 0 or 4 with equal chance, so its mean is 2."""
+    total = arena.measure(low=0, high=1)(lambda transcript: 4.0 * (transcript.y[0, 0] > 0.5))
+    options = {"claim": "total <= 1.2", "measures": {"total": total}, "in_expectation": True}
+    games = [arena.play("choice(d=2)", First, "random", rounds=1, seed=seed, **options) for seed in range(40)]
+    test = judge_expectation("", [None if game.error else game.audits[0].sample for game in games], 1e-9)
+    assert (test.verdict, "may be biased" in test.reason) == ("inconclusive", True)
+
+
+def test_one_truth_does_not_show_that_a_measure_is_always_one():
+    assert play("f <= 2", {"f": lambda transcript: False}, in_expectation=True).verdict == "inconclusive"
