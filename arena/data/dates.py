@@ -1,5 +1,6 @@
 """The order in which the rows happened."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import polars as pl
 
 from .cells import shown
 from .dataset import Rows
+from .roles import YEAR
 from .series import check_unique
 from .table import SERIES, Column, Table
 
@@ -83,9 +85,11 @@ def date_order(table: Table, clock: list[Column], rows: Rows, series: Rows, may_
     `clock` is the column of dates, and then any that divide a date further, such as the hour.
     """
     dates, name, within = clock[0], shown(clock[0].name or "index"), series[1:] == series[:-1]
-    readings, cells = _rankings(dates.texts(rows)), [column.texts(rows) for column in clock[1:]]
+    texts, *cells = (column.texts(rows) for column in clock)
+    is_short_year = re.fullmatch(YEAR, dates.name.casefold()) and texts.str.contains(r"^\d\d?$").all()
+    readings = _rankings("1 jan " + texts.str.zfill(2) if is_short_year else texts)
     if not may_repeat and not (readings and (np.diff(readings[0])[within] > 0).all()):
-        check_unique(table, dates, rows, [series, readings[0] if readings else dates.texts(rows), *cells], _REPEATED)
+        check_unique(table, dates, rows, [series, readings[0] if readings else texts, *cells], _REPEATED)
     if not readings:
         note = f"Played the rows from the top, since not all of column {name} reads as dates with a year."
         table.notes.append(f"{note} To have them put in order, write every date as in 2024-03-31.")

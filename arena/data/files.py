@@ -1,6 +1,7 @@
 """Reading text, and finding the libraries that other files need."""
 
 import importlib
+import logging
 import os
 from pathlib import Path
 from types import ModuleType
@@ -8,6 +9,8 @@ from types import ModuleType
 from ..errors import InputError
 
 MAX_BYTES = 500_000_000
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # our own error says what is wrong with the file
 
 
 def read_text(path: str | os.PathLike[str]) -> str:

@@ -19,6 +19,8 @@ from .table import Table, check_size
 
 def read_table(path: str, decimal: str | None) -> Table:
     readers = {".xlsx": (_read_workbook, "a workbook"), ".parquet": (_read_parquet, "Parquet")}
+    if Path(path).suffix.lower() == ".npz":
+        raise InputError(f"{path} is no table. To play a saved game again, use the command arena replay.")
     if Path(path).suffix.lower() not in readers:
         return table_in(read_text(path), path, decimal)
     read, kind = readers[Path(path).suffix.lower()]

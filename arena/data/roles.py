@@ -14,8 +14,8 @@ from .table import SERIES, Column, Table, first_alike
 
 _DATE = r"(.*[ _.])?(date|datetime|timestamp)|datum|fecha|ds"
 _PARTS = ("quarter", "month|monat|mois", "week|woche", "day|weekday", "time|zeit|hour|period", "minute")
-_YEAR = "year|jahr|année|año"
-_CALENDAR = "|".join([r"(.*[ _.])?id", _YEAR, *_PARTS])
+YEAR = "year|jahr|année|año"
+_CALENDAR = "|".join([r"(.*[ _.])?id", YEAR, *_PARTS])
 _COUNTER = r"index|idx|row|round|step|obs|iteration|trial|epoch|number|no\.?|nr\.?|#|\.\.\.1"
 _LETTER = "[tnik]"  # a counter's name, but as likely an expert's
 _DATED = re.compile(r"(?<!\d)(1[6-9]|2[01])\d\d(?!\d)|\d\d?[-/. ]+(\d\d?|[^\W\d_]{3,})[-/. ]+\d\d")
@@ -76,14 +76,18 @@ class Roles:
 
     def _clock(self) -> list[Column]:
         """The column that dates the rows, and then those that divide its dates, such as the hour. There may be none."""
-        indexes = [_DATE, _YEAR, "t|round|step", *_PARTS]
+        indexes = [_DATE, YEAR, "t|round|step", *_PARTS]
         dates, years, rounds, *parts = ([c for c in self.unused if c.is_index and _is_named(c, n)] for n in indexes)
         texts = [c for c in self.unused if c.is_text and 2 * len([*filter(_DATED.search, c.sample)]) > len(c.sample)]
         stamps = [c for part in parts for c in part if c in texts or _figures(c.sample[:1]).sum() > 10_000]
         choices = dates + stamps or [column for column in texts if len(set(column.sample)) > 1] or years or rounds
         if choices[1:]:  # a forecast's own date takes more values than the date on which it was made
             choices = [max(choices, key=lambda column: column.cells.n_unique())]
-        return choices and choices + [column for part in parts for column in part if column not in stamps]
+        finer = [column for part in parts for column in part if column not in stamps]
+        days = [_figures(column.sample) for column in finer if _is_named(column, "day")]
+        if parts[1] and any(each.max(initial=0) > 7 or (np.diff(each) >= 0).all() for each in days):
+            finer = [c for c in finer if not _is_named(c, _PARTS[2], "weekday")]  # they cut across a month's days
+        return choices and choices + finer
 
     def _label(self) -> Column | None:
         """The column that best names the rows of a table without a clock."""
