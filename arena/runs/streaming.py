@@ -245,6 +245,8 @@ def live(
     free = OpenGame(game).unstated if isinstance(game, str) else []
     names = None if experts is None else tuple(map(str, experts))
     rules: Game = build("game", game, d=len(names)) if names and "d" in free else build("game", game)
+    if names is not None and not rules.x_size:
+        raise InputError(f"experts names the forecasts in x, and {rules.name} has none: leave it out")
     if names is not None and not len(set(names)) == len(names) == rules.x_size:
         raise InputError(f"experts must have a different name for each of the game's d experts, not {list(names)}")
     if rules.draws and not rules.feedback.shows_outcome:

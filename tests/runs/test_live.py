@@ -142,3 +142,8 @@ def test_a_refused_round_settles_no_names():
     with pytest.raises(InputError, match="outside"):
         live.predict({"a": 1, "b": 50})
     assert (live.experts, live.predict({"c": 1, "d": 3}), live.experts) == (None, 2, ("c", "d"))
+
+
+def test_names_need_forecasts():
+    with pytest.raises(InputError, match="choice has none"):
+        arena.live("choice(d=2)", "eg(eta=1)", experts=["a", "b"])
