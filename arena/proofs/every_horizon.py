@@ -130,7 +130,7 @@ def _proof(question: Question, argument: Argument, name: str, game: GivenGame, l
         reason=argument.reason,
         lines=argument.lines,
         certificate=argument.certificate and {"version": VERSION, **argument.certificate},
-    )
+    ).doubted(question.learner)
 
 
 def _counterexample(question: Question, argument: Argument, game: GivenGame, learner: GivenLearner) -> Result | None:

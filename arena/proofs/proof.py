@@ -12,8 +12,9 @@ from ..auditor import formula_of
 from ..auditor.verdicts import finite
 from ..display import Displayed
 from ..errors import CannotPlay, InputError
-from ..rules import Game, Guarantee
+from ..rules import Game, Guarantee, Learner
 from ..runs import Result
+from ..runs.chance import lasting_state
 from .exports import SUFFIXES, Line, save_proof
 
 if TYPE_CHECKING:
@@ -78,6 +79,12 @@ class Proof(Displayed):
         if excess[1] <= 0:
             return attrs.evolve(self, excess=excess, verdict="proved", reason=None)
         return attrs.evolve(self, excess=excess, verdict="inconclusive", reason=reason)
+
+    def doubted(self, learner: Learner) -> "Proof":
+        """With a remark on the witness of a violation, if that may be owed to what earlier games left behind."""
+        if self.verdict == "violated" and self.witness and (doubt := lasting_state(learner, self.witness)):
+            return attrs.evolve(self, witness=attrs.evolve(self.witness, remark=doubt))
+        return self
 
     def to_json(self) -> dict[str, Any]:
         """The record that `--json` prints."""

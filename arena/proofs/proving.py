@@ -75,11 +75,15 @@ def prove_each(
         raise InputError(BY_CHANCE)
     if stated and (failed := unmet(stated, rules)):
         raise InputError(f"the claim assumes that {' and that '.join(failed)}")
-    is_many = isinstance(rules.domain, AnyConvex) or is_exactly(rules.loss, AnyCurved)
-    if levels is None and (is_many or _is_round(rules)):
-        return _by_certificates(pairings, report)
-    if levels is not None:
+    return [proof.doubted(pairings[0].learner) for proof in _by_any_method(pairings, report, levels is not None)]
+
+
+def _by_any_method(pairings: list[Pairing], report: Progress, is_grid: bool) -> list[Proof]:
+    if is_grid:
         return _by_play_and_certificates(pairings, report, is_grid=True)
+    rules = pairings[0].game
+    if isinstance(rules.domain, AnyConvex) or is_exactly(rules.loss, AnyCurved) or _is_round(rules):
+        return _by_certificates(pairings, report)
     try:
         proofs = _by_play_and_certificates(pairings, report, is_grid=False)
     except CannotPlay as too_large:

@@ -59,7 +59,8 @@ def _violation(proof: Proof) -> str:
     assert proof.witness is not None
     audit = next(audit for audit in proof.witness.audits if audit.verdict == "violated")
     left = "left side" if isinstance(audit.guarantee, Lemma) else "regret"
-    return f"In a real game the {left} is {audit.left:.6g} in round {audit.round}, and the bound is {audit.right:.6g}."
+    sides = f"the {left} is {audit.left:.6g} in round {audit.round}, and the bound is {audit.right:.6g}"
+    return f"In a real game {sides}. {proof.witness.remark or ''}".rstrip()
 
 
 def _verdict(proofs: Sequence[Proof]) -> Text:

@@ -151,6 +151,8 @@ def fit_view(found: Fit) -> Iterator[ViewPart]:
     yield table(list(columns), list(zip(*columns.values(), strict=True)))
     if by_chance and not found.constant:
         yield "These games are too few to refute a positive C."
+    elif any(point.is_by_rounding and point.constant == found.constant for point in found.points):
+        yield f"Only rounding tells this C from a far {beyond} one, so the true C may be very different, or not exist."
     elif math.isfinite(found.constant):
         yield f"A slightly {beyond} C is refuted. That this one is enough is evidence, not a proof."
     yield fit_chart(found)

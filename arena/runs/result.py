@@ -32,7 +32,7 @@ class Result(Displayed):
     traceback: str | None = attrs.field(default=None, repr=False)
     transcript: Transcript | None = attrs.field(default=None, repr=False)
     curve: Curve | None = attrs.field(default=None, repr=False)
-    remark: str | None = attrs.field(default=None, repr=False)  # the adversary's
+    remark: str | None = attrs.field(default=None, repr=False)  # the adversary's, or on the evidence
     blamed: Role | None = attrs.field(default=None, repr=False)  # for the error
     unfinished: Transcript | None = attrs.field(default=None, repr=False)  # the moves that led to it
     measures: dict[str, float] = attrs.Factory(dict)  # at the end, by name

@@ -28,7 +28,7 @@ from ..runs import (
     game as build_game,
     label,
 )
-from ..runs.chance import foreign_chance
+from ..runs.chance import foreign_chance, lasting_state
 from ..specs import GivenGame, GivenLearner, expand, settled
 from ..workers.cluster import Scheduler
 from .budget import Budget
@@ -68,6 +68,8 @@ class Point:
     estimate: float  # for a claim that holds by chance, the C that the games' mean would need; otherwise the same
     greatest: bool = False
     has_another_side: bool = False  # whether this game leaves some C unrefuted on the far side of the refuted ones
+    is_by_rounding: bool = False  # whether a C that is twice as tight is still within rounding of this game
+    doubt: str | None = None  # about the learner
 
     def to_json(self) -> dict[str, object]:
         constants = {"constant": finite(self.constant), "estimate": finite(self.estimate), "greatest": self.greatest}
@@ -113,6 +115,7 @@ class Fit(Displayed):
             f"{line[-1][0]:g}. Either the claim's form is wrong, or C is still far from its limit."
             for name, line in growing.items()
         ]
+        warnings += dict.fromkeys(point.doubt for point in self.points if point.doubt)
         if any(point.has_another_side for point in self.points):
             far = "larger" if self.greatest else "smaller"
             warnings.append(f"A far {far} C may do too, since the claim isn't monotone in C.")
@@ -231,7 +234,11 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
     if math.isfinite(constant) and known_bound(_with(stated, constant), hunt.setting.game) != math.inf:
         hunt.setting.claim = _with(claim, constant)
     twice = tightest.threshold.has_another_side(functools.partial(_stands, tightest.result))
-    return Point(constant, _played(hunt, tightest.trial, certify=True), line, constant, greatest, twice)
+    tighter = _audit(tightest.result, tightest.threshold.loosened(0.5)) if 0 < abs(constant) < math.inf else None
+    is_faint = bool(tighter and tighter.excess is not None and tighter.excess <= _rounding(tighter, tightest.result))
+    worst = _played(hunt, tightest.trial, certify=True)
+    doubt = lasting_state(hunt.setting.learner, tightest.result)
+    return Point(constant, worst, line, constant, greatest, twice, is_faint, doubt)
 
 
 def _point_by_chance(hunt: Hunt, line: str, false_alarm: float) -> Point:
@@ -354,15 +361,18 @@ def _audit(result: Result, constant: float) -> Audit | None:
     return None
 
 
+def _rounding(audit: Audit, result: Result) -> float:
+    assert result.transcript is not None
+    return ROUNDING * max(abs(audit.left or 0.0), result.rounds * one_round(result.transcript.game))
+
+
 def _stands(result: Result, constant: float) -> bool:
     audit = _audit(result, constant)
     if audit is None:
         return False
     if audit.sides and audit.excess and audit.excess > 0:
         # The sides may be only rounding. The auditor's allowance for that grows with C, until it hides anything.
-        assert result.transcript is not None
-        scale = max(abs(audit.left or 0.0), result.rounds * one_round(result.transcript.game))
-        return audit.verdict != "violated" and audit.excess <= ROUNDING * scale
+        return audit.verdict != "violated" and audit.excess <= _rounding(audit, result)
     return audit.verdict in ("holds", "not_applicable") if audit.excess is None else audit.excess <= 0
 
 

@@ -22,6 +22,7 @@ from ..runs import (
     game as build_game,
     label,
 )
+from ..runs.chance import lasting_state
 from ..runs.playing import CURVE_POINTS
 from ..specs import GivenAdversary, GivenGame, GivenLearner, build
 from ..workers.cluster import Scheduler
@@ -184,7 +185,7 @@ def _notes(hunt: Hunt, worst: Result) -> Iterator[str]:
     if hunt.ascent.obstacle:
         yield f"The search was slower and had no gradients, since the game can't be traced: {hunt.ascent.obstacle}"
     if not hunt.is_repeatable():
-        yield (
+        yield lasting_state(hunt.setting.learner, worst) or (
             "The same moves and seed gave another result later on, so these findings may not replay. Does the learner "
             "keep state in its class or in a global, or draw from anything but the rng that start is given?"
         )

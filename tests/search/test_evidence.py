@@ -96,3 +96,24 @@ def test_nearness_leaves_out_games_that_break_a_hypothesis():
 def test_a_bound_that_is_not_a_number_in_some_games_does_not_hold():
     found = arena.stress("choice(d=2)", "ewa", claim="T + sqrt(best - 1)", rounds=10, examples=100)
     assert (found.verdict, found.worst.audits[0].reason) == ("inconclusive", "the bound is not a number")
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda learner: arena.fit("choice(d=2)", learner, claim="C + t/8", rounds=[4], examples=20),
+        lambda learner: arena.prove("choice(d=2)", learner, claim="log(2) + t/8", rounds=4),
+    ],
+)
+def test_state_that_outlives_a_game_is_named(run):
+    class Sharing(arena.Learner):
+        totals = np.array([3.0, 0.0])
+
+        def predict(self, x):
+            weights = np.exp(self.totals.min() - self.totals)
+            return weights / weights.sum()
+
+        def update(self, x, y):
+            self.totals += y
+
+    assert "Sharing.totals outlives a game" in run(Sharing)._repr_html_()

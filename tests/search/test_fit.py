@@ -179,3 +179,14 @@ def test_a_claim_that_stands_on_both_sides_of_the_refuted_values_has_no_least_co
     assert found.constant == pytest.approx(1 + 3**0.5 / 2)
     assert "far smaller" in found.warnings[0] and "least" not in str(found)
     assert arena.fit("choice(d=2)", "eg", claim="C/4", rounds=[1], examples=30).warnings == ()
+
+
+def test_a_constant_that_only_rounding_sets_is_said_to_be_so():
+    """Near the uniform mix the regret is linear in u and kl(u) is quadratic, so no C will do."""
+
+    class Uniform(arena.Learner):
+        def predict(self, x):
+            return [0.5, 0.5]
+
+    assert "Only rounding" in str(arena.fit("choice(d=2)", Uniform, claim="C*kl(u)", rounds=[1], examples=25))
+    assert "slightly smaller" in str(arena.fit("choice(d=2)", Uniform, claim="C*T", rounds=[1], examples=25))
