@@ -9,8 +9,8 @@ from .history import ROUND, ROW, History
 from .learning import LearnerSteps
 from .players import Party, Started
 from .post import Post
-from .referee import GAME, Referee
-from .steps import Step, Steps, Structs
+from .referee import Referee
+from .steps import GAME, Step, Steps, Structs
 
 
 class Driver:

@@ -24,7 +24,9 @@ class IllegalMove(Exception):
 class History:
     """A row for each of `rows` rounds. Row 0 holds the round before them, and the last row is for late feedback."""
 
-    def __init__(self, game: Game, rows: int, rng: np.random.Generator, shown: Array, keep_weights: bool) -> None:
+    def __init__(
+        self, game: Game, rows: int, rng: np.random.Generator, shown: Array, keep_weights: bool, adversary: Any = None
+    ) -> None:
         self.rng = rng
         self.clock = np.array([1, 1, 0]).data  # which Python indexes faster than the array
         self.shown = shown  # the learner's weights as they are now
@@ -35,8 +37,8 @@ class History:
         self.predictions[1:], self.losses[1:] = math.nan, math.nan
         self.heard: tuple[Any, float] | None = None  # the y and the loss that a wrapper has passed on
         self.largest_loss = math.inf if game.loss.may_be_infinite else sys.float_info.max
-        self.arms = np.full(rows + 2, -1)
-        self.delays = np.zeros(rows + 2, np.int64)
+        self.arms, self.delays = np.empty(rows + 2, np.int64), np.zeros(rows + 2, np.int64)
+        self.arms.fill(-1)
         self.weights = np.zeros((rows + 2, shown.size if keep_weights else 0))
         if game.hides_prediction:
             self.predictions[0] = game.action_space.centre
@@ -44,7 +46,7 @@ class History:
         self.actions, self.outcomes = game.as_moves(self.predictions), game.as_moves(self.y)
         # The game is held in here, out of compiled code's sight, so that a step compiles once for many games.
         self.rows = Transcript(
-            game, self.x, self.actions, self.outcomes, self.losses, self.arms, self.delays, self.weights
+            game, self.x, self.actions, self.outcomes, self.losses, self.arms, self.delays, self.weights, adversary
         )
 
     @property

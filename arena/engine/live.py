@@ -15,8 +15,8 @@ from ..rules.snapshot import Snapshot
 from .history import ROUND, ROUND_WAS_READ, History, IllegalMove, place, protected
 from .learning import LearnerSteps, shown_weights
 from .players import Party, Started, enter, guarantees_of
-from .referee import GAME, Referee
-from .steps import Steps, Structs
+from .referee import Referee
+from .steps import GAME, Steps, Structs
 
 Pending = tuple[Array, Array]  # a round's x and prediction
 

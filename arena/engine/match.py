@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-import attrs
 import numpy as np
 
 from ..errors import InputError
@@ -60,8 +59,7 @@ class Match(Driver):
         self.block = min(max(BLOCK_NUMBERS // width, BLOCK_ROUNDS[0]), BLOCK_ROUNDS[1], game.rounds)
         keep_weights = keep and keep_weights and with_weights <= MAX_KEPT_NUMBERS
         rows = game.rounds if keep else self.block
-        history, structs = History(game, rows, draws_of(game, seed), shown, keep_weights), Structs()
-        history.rows = attrs.evolve(history.rows, adversary=adversary.player)
+        history, structs = History(game, rows, draws_of(game, seed), shown, keep_weights, adversary.player), Structs()
         super().__init__(learner, history, structs, loop != "interpreted", adversary.who)
         self.fork, referee = Forks(self.learner, seed), self.referee
         with compiling(loop == "fastest" and is_compiling()):

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,13 @@ from ..kernels.jit import is_compiled
 from ..spaces import Space
 from .history import ROUND, ROW, History, IllegalMove
 from .players import Party
-from .steps import Step, Structs, own_steps
-
-GAME = Party(Role.GAME, "the game")
+from .steps import GAME, Fault, Step, Structs, own_step
 
 
 class Referee:
     def __init__(self, history: History, structs: Structs | None, learner: Party, adversary: Party) -> None:
-        def step(rule: Any, part: object, who: Party = GAME, fault: Callable[[History], str] | None = None) -> Step:
-            (made,) = own_steps(GAME, [rule], part, history, structs)
-            return Step(who, made.action, made.runner, made.structs, made.guard, fault)
+        def step(rule: Any, part: object, who: Party = GAME, fault: Fault | None = None) -> Step:
+            return own_step(who, rule, part, history, structs, fault)
 
         game = history.game
         scorer = learner if is_compiled(game.loss) else Party(Role.GAME, "the game's loss")

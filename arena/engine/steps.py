@@ -5,13 +5,14 @@ Compiled steps are called by address, so one compiled loop can run any of them.
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import PlayerError
+from ..errors import PlayerError, Role
 from ..kernels import Indices
 from ..kernels.choice import is_compiling
 from ..kernels.inputs import is_builtin
@@ -23,7 +24,11 @@ from .players import Party
 
 Structs = dict[int, Packed]  # of one game's objects, each packed once
 Action = Callable[[], None]
+Addresses = tuple[int, int, int]  # of a step's code and of its two arguments
+Fault = Callable[[History], str]
 Runner = Callable[[Any, int, Indices], None]
+
+GAME = Party(Role.GAME, "the game")
 
 
 def _as_python(actions: list[Action], times: int, position: Indices) -> None:
@@ -43,11 +48,11 @@ _as_quiet_python = functools.partial(quietly, _as_python)
 
 class Step(NamedTuple):
     who: Party
-    action: Action | tuple[int, int, int]  # Python, or the addresses of the code and of its two arguments
+    action: Action | Addresses
     runner: Runner = _as_python
     structs: Sequence[Packed] = ()  # of its two objects, if it is compiled
     guard: "Sequence[Step]" = ()  # for a user's compiled step: the one to run before it, and the one after
-    fault: Callable[[History], str] | None = None  # for the referee's steps: what was wrong with the move
+    fault: Fault | None = None  # for the referee's steps: what was wrong with the move
 
     def update_object(self) -> None:
         """Brings its first object up to date with what compiled steps have done."""
@@ -65,36 +70,47 @@ def steps_of(
     writes: Mapping[Any, int],  # the move that a kernel makes, if it makes one
 ) -> list[Step]:
     """A step for each kernel of the two objects. Its Python runs unless all are compiled, which takes `structs`."""
-    if structs is None or not is_compiled(first):
-        return [Step(who, action) for action in python.values()]
-    is_ours, code = is_builtin(type(first)), list[int]()
-    if is_compiling() or not is_ours:
-        one, other = pack(first, structs), pack(second, structs)
-        is_ours = one.layout.builtin and other.layout.builtin
-        try:
-            code = machine_code(tuple(python), one.layout, other.layout)
-        except CannotCompile as error:
-            raise PlayerError(f"{who.name} can't be compiled: {error.args[0]}", error.args[1], who.role) from None
+    runner, code, packed, is_ours = _how_to_run(who, tuple(python), first, second, structs)
     if not code:
-        return [Step(who, action, _as_quiet_python if is_ours else _as_python) for action in python.values()]
-
-    def guard(kernel: object) -> list[Step]:
-        if is_ours:
-            return []
-        return own_steps(who, (save, restore), Backup(history, who.role, writes.get(kernel)), history, structs)
-
+        return [Step(who, action, runner) for action in python.values()]
     return [
-        Step(who, (address, one.address, other.address), compiler().run_steps, (one, other), guard(kernel))
-        for kernel, address in zip(python, code, strict=True)
+        Step(who, action, runner, packed, () if is_ours else _guard(who, writes.get(kernel), history, structs))
+        for kernel, action in zip(python, code, strict=True)
     ]
 
 
-def own_steps(
-    who: Party, kernels: Sequence[Any], part: object, history: History, structs: Structs | None
-) -> list[Step]:
-    """For the arena's kernels of some part and the history, which are their own Python."""
-    python = {kernel: functools.partial(kernel.py_func, part, history) for kernel in kernels}
-    return steps_of(who, python, part, history, history, structs, {})
+def own_step(
+    who: Party, kernel: Any, part: object, history: History, structs: Structs | None, fault: Fault | None = None
+) -> Step:
+    """For one of the arena's kernels of some part and the history, which is its own Python."""
+    runner, code, packed, is_ours = _how_to_run(GAME, (kernel,), part, history, structs)
+    if not code:
+        return Step(who, functools.partial(kernel.py_func, part, history), runner, fault=fault)
+    return Step(who, code[0], runner, packed, () if is_ours else _guard(GAME, None, history, structs), fault)
+
+
+def _guard(who: Party, makes: int | None, history: History, structs: Structs | None) -> list[Step]:
+    backup = Backup(history, who.role, makes)
+    return [own_step(who, kernel, backup, history, structs) for kernel in (save, restore)]
+
+
+def _how_to_run(
+    who: Party, kernels: tuple[Any, ...], first: object, second: object, structs: Structs | None
+) -> tuple[Runner, Sequence[Addresses], Sequence[Packed], bool]:
+    """The runner; the kernels' code and their two structs, if they are compiled; and whether all of it is ours."""
+    if structs is None or not is_compiled(first):
+        return _as_python, (), (), False
+    if not is_compiling() and is_builtin(type(first)):
+        return _as_quiet_python, (), (), True
+    one, other = pack(first, structs), pack(second, structs)
+    is_ours = one.layout.builtin and other.layout.builtin
+    try:
+        code = machine_code(kernels, one.layout, other.layout)
+    except CannotCompile as error:
+        raise PlayerError(f"{who.name} can't be compiled: {error.args[0]}", error.args[1], who.role) from None
+    if not code:
+        return _as_quiet_python if is_ours else _as_python, (), (), is_ours
+    return compiler().run_steps, [(each, one.address, other.address) for each in code], (one, other), is_ours
 
 
 class Steps:
@@ -103,8 +119,10 @@ class Steps:
     def __init__(self, history: History, steps: Sequence[Step]) -> None:
         self.history, self.position = history, np.zeros(1, np.int64)
         self.stretches: list[tuple[Runner, Any, list[Step]]] = []
-        guarded = (each for step in steps for each in (*step.guard[:1], step, *step.guard[1:]))
-        for runner, neighbours in itertools.groupby(guarded, lambda step: step.runner):
+        guarded: list[Step] = []
+        for step in steps:
+            guarded += (step.guard[0], step, step.guard[1]) if step.guard else (step,)
+        for runner, neighbours in itertools.groupby(guarded, operator.attrgetter("runner")):
             stretch = list(neighbours)
             actions = [step.action for step in stretch]
             self.stretches.append((runner, np.array(actions, np.int64) if stretch[0].structs else actions, stretch))

@@ -5,9 +5,8 @@ fixes a result. A short run never imports Numba.
 """
 
 import contextlib
-from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from .inputs import is_builtin
 
@@ -19,13 +18,17 @@ _chosen: ContextVar[bool | None] = ContextVar("compiling", default=None)
 _games: ContextVar[float] = ContextVar("games", default=1.0)
 
 
-@contextlib.contextmanager
-def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+class _Setting(contextlib.AbstractContextManager[None], Generic[T]):
+    """A class, since every game enters three, and a generator's are slow."""
+
+    def __init__(self, variable: ContextVar[T], value: T) -> None:
+        self.variable, self.value = variable, value
+
+    def __enter__(self) -> None:
+        self.token = self.variable.set(self.value)
+
+    def __exit__(self, *_: object) -> None:
+        self.variable.reset(self.token)
 
 
 def is_compiling(seconds: float = 0.0) -> bool:
@@ -36,12 +39,12 @@ def is_compiling(seconds: float = 0.0) -> bool:
 
 def compiling(always: bool) -> contextlib.AbstractContextManager[None]:
     """Within it, everything is compiled, or nothing is."""
-    return _setting(_chosen, always)
+    return _Setting(_chosen, always)
 
 
 def repeating(games: float) -> contextlib.AbstractContextManager[None]:
     """For one game of a search or a tournament, which will play about this many like it."""
-    return _setting(_games, max(games, 1.0))
+    return _Setting(_games, max(games, 1.0))
 
 
 def ahead(seconds: float) -> contextlib.AbstractContextManager[None]:

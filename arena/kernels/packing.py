@@ -4,6 +4,7 @@ A struct is a row of 8-byte slots: a number takes one; a generator or a nested s
 one for its address and one for each dimension. Python owns all the memory, so compiled code counts no references.
 """
 
+import array
 import ctypes
 import functools
 import inspect
@@ -13,12 +14,15 @@ from typing import Any, ClassVar
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from .inputs import Inputs, digest, is_builtin
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+_WORD = ctypes.sizeof(ctypes.c_size_t)
+_AFTER_HEADERS = ctypes.cast(object.__basicsize__, ctypes.POINTER(ctypes.c_size_t))
 _NUMBERS = {float: "d", np.float64: "d", int: "q", np.int64: "q", bool: "?7x", np.bool_: "?7x"}
 # Through these, Numba's code may write past the end of an array.
 _UNCHECKED = {"flat", "ctypes", "as_strided"}
@@ -35,6 +39,12 @@ class NeedsPython(Exception):
 
 def is_compiled(thing: object) -> bool:
     return "_compiled" in type(thing).__dict__
+
+
+def _address_of(values: NDArray[Any]) -> int:
+    """Its `ctypes.data`, several times as quickly. NumPy's binary interface has it just after the object's header."""
+    address: int = _AFTER_HEADERS[id(values) // _WORD]
+    return address
 
 
 def require_checked(inputs: Inputs) -> None:
@@ -115,28 +125,32 @@ class Packed:
     def __init__(self, source: object, shared: "dict[int, Packed] | None" = None) -> None:
         shared = {} if shared is None else shared
         self.source = source
-        self._values = dict(vars(source))  # keeps alive whatever the slots point at
+        self._values = values = vars(source).copy()  # keeps alive whatever the slots point at
         slots: list[Any] = []
         kinds: list[Any] = []
-        for name, value in self._values.items():
-            value = value.obj if type(value) is memoryview else value
-            kind: Any = _NUMBERS.get(type(value))
-            if kind is not None:
+        for name, value in values.items():
+            if (cls := type(value)) is memoryview:
+                cls = type(value := value.obj)
+            kind: Any = None
+            if cls in _NUMBERS:
+                kind = _NUMBERS[cls]
                 slots.append(value)
-            elif type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "bfiu":
-                kind = (value.dtype, value.ndim, value.flags.writeable)
-                slots += (value.ctypes.data, *value.shape)
-            elif type(value) is np.random.Generator:
-                kind = np.random.Generator
-                slots.append(_capsule_pointer(value.bit_generator.capsule, b"BitGenerator"))
-            elif is_compiled(value):
-                inner = self._values[name] = pack(value, shared)
+            elif cls is np.ndarray:
+                if (flags := value.flags).c_contiguous and value.dtype.kind in "bfiu":
+                    kind = (value.dtype, value.ndim, flags.writeable)
+                    slots.append(_address_of(value))
+                    slots += value.shape
+            elif "_compiled" in cls.__dict__:
+                inner = values[name] = pack(value, shared)
                 kind = inner.layout
                 slots.append(inner.address)
+            elif cls is np.random.Generator:
+                kind = cls
+                slots.append(_capsule_pointer(value.bit_generator.capsule, b"BitGenerator"))
             kinds.append(kind)
-        self.layout: Layout = _layout(type(source), tuple(self._values), tuple(kinds))
-        self._row = bytearray(self.layout.format.pack(*slots) or bytes(8))
-        self.address: int = ctypes.addressof(ctypes.c_char.from_buffer(self._row))
+        self.layout: Layout = _layout(type(source), tuple(values), tuple(kinds))
+        self._row = array.array("Q", self.layout.format.pack(*slots) or bytes(8))
+        self.address: int = self._row.buffer_info()[0]
 
     def copy_numbers(self) -> None:
         """Brings the object's numbers up to date with the struct's, and so for the objects in it."""

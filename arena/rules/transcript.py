@@ -1,5 +1,6 @@
 """The record of a game, or of a run of its rounds."""
 
+import operator
 from typing import Any
 
 import attrs
@@ -31,20 +32,17 @@ class Transcript:
         return len(self.losses)
 
     def __getitem__(self, rounds: slice) -> "Transcript":
-        return self._with([column[rounds] for column in self.columns().values()])
-
-    def _with(self, columns: list[Any]) -> "Transcript":
-        return Transcript(self.game, *[*columns, self.adversary])
+        return Transcript(self.game, *[*[column[rounds] for column in _columns(self)], self.adversary])
 
     def columns(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in COLUMNS}
+        return dict(zip(COLUMNS, _columns(self), strict=True))
 
     def copy(self) -> "Transcript":
-        return self._with([column.copy() for column in self.columns().values()])
+        return Transcript(self.game, *[*[column.copy() for column in _columns(self)], self.adversary])
 
     def protected(self) -> "Transcript":
         """This one, made read-only before a user's code sees it."""
-        for column in self.columns().values():
+        for column in _columns(self):
             column.flags.writeable = False
         return self
 
@@ -92,3 +90,4 @@ class Transcript:
 
 
 COLUMNS = tuple(field.name for field in attrs.fields(Transcript))[1:-1]
+_columns = operator.attrgetter(*COLUMNS)
