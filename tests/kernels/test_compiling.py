@@ -1,3 +1,4 @@
+import ctypes
 import enum
 import os
 import subprocess
@@ -331,3 +332,16 @@ def test_a_learner_that_means_something_else_compiled_is_judged_as_python(late, 
         result = arena.play("choice(d=2)", Decay(late), FirstLoses, rounds=100, claim=claim)
     assert result.verdict == "holds"
     assert result.regret == pytest.approx((late + 1) / 2 + (99 - late) / (1 + np.e))
+
+
+def test_a_struct_points_at_the_start_of_each_array_even_in_a_view():
+    @compiled
+    class Holder:
+        def __init__(self, values):
+            self.values = values
+
+    memory = np.zeros((5, 3))
+    for values in (memory, memory[2:], memory[1, 1:], np.frombuffer(bytes(16)), np.zeros(0, np.int32)):
+        packed = Packed(Holder(values))
+        slots = (ctypes.c_uint64 * (1 + values.ndim)).from_address(packed.address)
+        assert list(slots) == [values.ctypes.data, *values.shape]
