@@ -2,5 +2,5 @@
 
 from .live import LiveLearner
 from .match import Loop, Match
-from .players import Stream, enter, guarantees_of, stream
+from .players import Stream, Streams, enter, guarantees_of, stream
 from .script import Script, Scripted

@@ -32,6 +32,17 @@ def stream(seed: int, owner: Stream) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(seed, spawn_key=(int(owner),))))
 
 
+class Streams(NamedTuple):
+    """The players' in one game."""
+
+    learner: np.random.Generator
+    adversary: np.random.Generator
+
+    @classmethod
+    def of(cls, seed: int) -> "Streams":
+        return cls(stream(seed, Stream.LEARNER), stream(seed, Stream.ADVERSARY))
+
+
 def draws_of(game: Game, seed: int) -> np.random.Generator:
     """The arena's own stream. Most games never draw from it, and share one."""
     return stream(seed, Stream.ARENA) if game.draws or game.delay else _UNUSED

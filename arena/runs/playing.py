@@ -9,7 +9,7 @@ import attrs
 
 from ..auditor import CLAIM, FALSE_ALARM, Auditor
 from ..auditor.formula import check_syntax
-from ..engine import Loop, Match, Stream, enter, guarantees_of, stream
+from ..engine import Loop, Match, Streams, enter, guarantees_of
 from ..engine.chance import differs_as_python, was_disturbed
 from ..errors import CannotPlay, InputError, PlayerError, suggestion
 from ..kernels.choice import ahead, python_seconds
@@ -137,6 +137,7 @@ class Pairing:
         afterwards: Callable[[Match], None] | None = None,
         watch: Callable[[], None] | None = None,
         confirm: bool = True,
+        streams: Streams | None = None,  # the seed's, unused, if the caller has made them already
     ) -> Result:
         """A player's failure goes in the result. A wrong call raises `InputError`, and a wrong pair `CannotPlay`.
 
@@ -147,9 +148,10 @@ class Pairing:
         if (instance := drawn(self.adversary, game, seed)) is not self.adversary:
             adversary_name = name_in_results(instance)
         result, match = Result(*self.labels[:2], adversary_name, game.rounds, seed), None
+        streams = streams or Streams.of(seed)
         try:
-            learner = enter(self.learner, f"the learner {learner_name}", game, stream(seed, Stream.LEARNER))
-            adversary = enter(instance, f"the adversary {adversary_name}", game, stream(seed, Stream.ADVERSARY))
+            learner = enter(self.learner, f"the learner {learner_name}", game, streams.learner)
+            adversary = enter(instance, f"the adversary {adversary_name}", game, streams.adversary)
             measures = with_their_code(self.measures, game, adversary.player)
             guarantees = guarantees_of(learner, game, self.claim, adversary.player, measures)
             guarantees = [against(each, instance, adversary.player, game) for each in guarantees]

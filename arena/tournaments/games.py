@@ -3,13 +3,14 @@
 import json
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import attrs
 
 from ..auditor import Curve
 from ..auditor.verdicts import finite
+from ..engine import Streams
 from ..errors import CannotPlay, FormulaError, InputError
 from ..kernels import Array
 from ..kernels.choice import repeating
@@ -17,6 +18,7 @@ from ..runs import Pairing, Result
 from ..runs.chance import foreign_chance
 
 BATCH_SECONDS = 0.5
+STREAMS_AT_ONCE = 16
 CURVE_POINTS = 50
 VARIES = "varies"  # a field that is stored with a sample
 
@@ -53,11 +55,11 @@ def play(*arguments: Any) -> Iterator[tuple[Any, ...] | str]:
     measures = {entry.label: function for entry, function in zip(pair.measures, others, strict=True)}
     pairing = Pairing(game, learner, adversary, pair.labels, claim, measures)
     enough = time.monotonic() + BATCH_SECONDS
-    for seed in seeds:
+    for seed, streams in _with_streams(seeds):
         try:
             points = CURVE_POINTS if seed <= pair.last_curve_seed else 0
             with repeating(pair.games):
-                result = pairing.play(seed, curve_points=points, false_alarm=pair.false_alarm)
+                result = pairing.play(seed, curve_points=points, false_alarm=pair.false_alarm, streams=streams)
             if pair.key not in _foreign and any(audit.sample for audit in result.audits):
                 _foreign[pair.key] = foreign_chance(pairing.learner, pairing.play(seed, keep=True, certify=False))
             row = _row(result, _foreign.get(pair.key), result.adversary != pair.adversary.label)
@@ -74,6 +76,12 @@ def play(*arguments: Any) -> Iterator[tuple[Any, ...] | str]:
         yield tuple(row)  # which is pickled several times faster
         if time.monotonic() > enough:
             return
+
+
+def _with_streams(seeds: Sequence[int]) -> Iterator[tuple[int, Streams]]:
+    """Several games' are made together in half the time, since a game pushes that code out of the processor's cache."""
+    for first in range(0, len(seeds), STREAMS_AT_ONCE):
+        yield from [(seed, Streams.of(seed)) for seed in seeds[first : first + STREAMS_AT_ONCE]]
 
 
 def _row(result: Result, foreign: str | None, varies: bool) -> Row:
