@@ -28,7 +28,6 @@ Bound = float | str | Callable[[Transcript, Comparator], Any]
 FIRST_POINT = "first point"  # the parameter for what a learner would play first, if its hint were 0
 IN_FAMILY = "the adversary is of the family"
 CONSTANT = "C"  # the argument of a lemma that `fit` sets
-_NUMBERS = (float, int, np.floating, np.integer, np.ndarray)
 
 
 @attrs.frozen(eq=False, slots=False)
@@ -129,21 +128,29 @@ def _words(text: str) -> tuple[str, ...]:
 
 def parameters_of(learner: Any, game: Game | None, named: Sequence[str] = ("u",)) -> dict[str, Any]:
     """A learner's numbers, with any properties that are `named`; and if u is, the vectors that u is measured from."""
-    kind, held = type(learner), getattr(learner, "__dict__", {})
+    kind: type = type(learner)
+    held = getattr(learner, "__dict__", {})
     # The game's own parameters count too, after the learner's.
-    values = {field.name: getattr(game, field.name) for field in _fields(game) if field.init and field.name in named}
+    values = {name: getattr(game, name) for name in _fields(type(game), True) if name in named}  # type: ignore[arg-type]
     values |= vars(kind)
-    for name in {*named, *(field.name for field in _fields(learner))}.difference(held):
+    for name in {*named, *_fields(kind)}.difference(held):
         if hasattr(kind, name):
             with contextlib.suppress(Exception):  # a property may fail
                 values[name] = getattr(learner, name)
-    numeric = sorted([(name, value) for name, value in (values | held).items() if isinstance(value, _NUMBERS)])
-    found = {name: float(value) for name, value in numeric if isinstance(value, float) or _fits_a_float(value)}
+    values |= held
+    numeric = sorted([name for name, value in values.items() if _is_numeric(type(value))])  # type: ignore[arg-type]
+    found = {name: float(each) for name in numeric if isinstance(each := values[name], float) or _fits_a_float(each)}
     return found | _vectors_of(learner) if "u" in named else found
 
 
-def _fields(thing: object) -> "Sequence[attrs.Attribute[object]]":
-    return getattr(thing, "__attrs_attrs__", ())
+@functools.lru_cache(maxsize=256)
+def _fields(kind: type, only_given: bool = False) -> list[str]:
+    return [field.name for field in getattr(kind, "__attrs_attrs__", ()) if field.init or not only_given]
+
+
+@functools.lru_cache(maxsize=256)
+def _is_numeric(kind: type) -> bool:
+    return issubclass(kind, (float, int, np.floating, np.integer, np.ndarray))
 
 
 def _fits_a_float(value: Any) -> bool:
