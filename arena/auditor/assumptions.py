@@ -7,40 +7,31 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from ..comparators import Bregman, Domain, Penalty
+from ..comparators import Domain
 from ..errors import InputError, PlayerError
 from ..forms import is_own
 from ..rules import Transcript
-from ..rules.assumptions import AS_STATED, has_own_parts
+from ..rules.assumptions import AS_STATED
 from ..rules.transcript import MAX_KEPT_NUMBERS
-from .claims import Claim, Kind
+from .claims import Claim
 from .faults import Faults
 from .verdicts import Audit
 
 IF_CONVEX = "that rests on the loss being convex, as its class states, which was tested at many points but not proved"
 
 
-def _is_own_penalty(penalty: Penalty | None) -> bool:
-    return penalty is not None and (is_own(penalty) or isinstance(penalty, Bregman))  # that of a user's mirror map
-
-
-def _rests_on_own_parts(claim: Claim) -> bool:
-    is_users = has_own_parts(claim.game) or is_own(claim.against) or _is_own_penalty(claim.guarantee.penalty)
-    return is_users and claim.kind is not Kind.STEP
-
-
 def wants_transcript(claim: Claim) -> bool:
     """A game that is too long to keep is tested on its last block."""
     game = claim.game
     width = game.x_size + game.y_size + 2 * game.dimension + 4
-    return _rests_on_own_parts(claim) and (game.rounds + 2) * width <= MAX_KEPT_NUMBERS // 2
+    return claim.rests_on_own_parts and (game.rounds + 2) * width <= MAX_KEPT_NUMBERS // 2
 
 
 def tested(audit: Audit, claim: Claim, moves: Transcript, certify: bool) -> Audit:
     """The audit, less whatever rests on an assumption that fails at the points played or the comparators found."""
     is_read = certify or audit.verdict == "violated" or audit.sample is not None
     has_no_comparator = audit.sides and not (audit.witness or {"best", "regret"} & claim.bound.variables)
-    if not (is_read and _rests_on_own_parts(claim)) or (has_no_comparator and not audit.sample):
+    if not (is_read and claim.rests_on_own_parts) or (has_no_comparator and not audit.sample):
         return audit
     try:
         return _withdrawn(audit, claim, Faults(moves, claim.against, audit), certify)
@@ -95,7 +86,7 @@ def _of_certificate(faults: Faults, claim: Claim, audit: Audit) -> Iterator[str]
     """What the lower bound on the comparators' loss rests on."""
     game, against, penalty, rounds = claim.game, claim.against, claim.guarantee.penalty, len(faults.moves)
     yield from itertools.chain(faults.of_values(), faults.of_set(against))
-    if penalty and _is_own_penalty(penalty):
+    if penalty and claim.has_own_penalty:
         yield from faults.of_penalty(penalty)
     if is_own(game.loss) and not claim.is_streamed:
         yield from faults.of_sign()

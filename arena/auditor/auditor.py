@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 import attrs
 import numpy as np
 
-from ..errors import InputError
 from ..kernels import Array
 from ..rules import Game, Guarantee, Transcript
 from ..rules.measure import NO_MEASURES, Measures
-from .assumptions import tested, wants_transcript
+from .assumptions import tested
 from .by_chance import with_a_sample
 from .by_lemma import LemmaCheck
 from .by_member import ComparatorsCheck
@@ -19,15 +18,14 @@ from .by_oracle import OracleCheck
 from .by_sides import SidesCheck
 from .by_totals import ExpertsCheck, TotalsCheck
 from .checks import LAST, Check
-from .claims import Claim, Kind, claim_of
-from .guarantees import reads_the_play, unmet, unmet_on
-from .ledger import Hindsight, Ledger, shift_for
+from .claims import Claim, Kind
+from .guarantees import unmet_on
+from .ledger import Hindsight, Ledger
 from .measured import Measured
+from .plan import NO_BOUND, plan_for
 from .verdicts import Audit, gate
 
 FALSE_ALARM = 1e-9
-CLAIM = "claim"  # the name of a guarantee that the user states
-_NO_BOUND = Guarantee("regret", math.inf, claimed=True)
 
 
 @attrs.frozen(eq=False)
@@ -71,7 +69,7 @@ class BareRegret(Check):
 
 
 def _check_for(claim: Claim) -> type[Check]:
-    if claim.guarantee is _NO_BOUND:
+    if claim.guarantee is NO_BOUND:
         return BareRegret
     if not claim.is_external:
         return {Kind.NOTION: NotionCheck, Kind.SIDES: SidesCheck, Kind.STEP: LemmaCheck}[claim.kind]
@@ -102,52 +100,23 @@ class Auditor:
         measures: Measures = NO_MEASURES,
     ) -> None:
         """It reports the `measures` too, beside those of the guarantees that apply."""
-        if not 0 < false_alarm < 1:
-            raise InputError(f"the false-alarm rate must lie between 0 and 1, not {false_alarm}")
-        self.game, self.guarantees, self.false_alarm = game, guarantees, false_alarm
-        self.curve_points, self.certify = curve_points, certify
-        self.failed = {each: unmet(each, game) for each in guarantees}
-        self.claims = {each: claim_of(each, game) for each, failed in self.failed.items() if not failed}
+        self.plan = plan = plan_for(game, guarantees, false_alarm, certify)
+        self.game, self.curve_points = game, curve_points
         self.measures = [Measured(name, function, {}) for name, function in measures.items()]
-        for stated in self.claims if certify else ():
+        for stated in plan.claims if certify else ():
             self.measures += [Measured(name, each, stated.parameters) for name, each in stated.measures.items()]
-
-        claims = list(self.claims.values())
-        self.headline = headline = claims[0] if claims else None
-        self.drawn = self._as_drawn(headline) if game.draws and headline else None
-        self.regret = next((claim for claim in claims if claim.gives_the_regret), None) or Claim(_NO_BOUND, game)
-        # A quick audit spares the oracle, and the headline's figure stands in for the regret.
-        if headline and not (certify or self.regret.is_streamed or self.regret in claims):
-            self.regret = headline
-        has_a_curve = headline and headline.is_on_the_regret and not headline.varies_with_u
-        self.plotted = headline if headline and has_a_curve else self.regret
-
-        followed = dict.fromkeys(filter(None, [*claims, self.regret, self.drawn]))
-        self.ledger = Ledger(game, shift_for(game, [claim.against for claim in followed]))
-        self.checks = {claim: self._check(claim, self.ledger) for claim in followed if claim.is_streamed}
-        # Whether anything may read the transcript's weights.
-        self.runs_functions = game.regret.needs_weights or bool(self.measures) or any(map(reads_the_play, self.claims))
-        is_tested = certify and any(map(wants_transcript, claims))
-        self.needs_transcript = len(self.checks) < len(followed) or self.runs_functions or is_tested
-
-    def _as_drawn(self, headline: Claim) -> Claim | None:
-        """The drawn loss exceeds its mean by more than the margin with probability at most δ (Azuma-Hoeffding)."""
-        theorem = headline.guarantee
-        if headline.known is None or theorem.name == CLAIM or not headline.is_streamed:
-            return None
-        margin = self.game.action_spread * math.sqrt(self.game.rounds * math.log(1 / self.false_alarm) / 2)
-        statement = "the same for the experts drawn, plus (high - low) √(T ln(1/δ)/2), with probability 1 - δ"
-        name, bound = f"{theorem.name}, as drawn", headline.known + margin
-        drawn = Guarantee(name, bound, statement=statement, against=theorem.against, hypotheses=theorem.hypotheses)
-        return Claim(drawn, self.game)
+        self.ledger = Ledger(game, plan.shift)
+        self.checks = {claim: self._check(claim, self.ledger) for claim in plan.streamed}
+        self.runs_functions = plan.runs_functions or bool(self.measures)  # they may read the transcript's weights
+        self.needs_transcript = plan.needs_transcript or self.runs_functions
 
     def _check(self, claim: Claim, ledger: Ledger) -> Check:
         if isinstance(ledger, Hindsight) and claim.guarantee.with_probability and self.game.draws:
             ledger = Hindsight(ledger.moves, ledger.shift, drawn=True)
         settled = claim.settled(ledger) if isinstance(ledger, Hindsight) else claim
-        check = _check_for(settled)(settled, ledger, self.certify)
-        check.drawn = claim is self.drawn
-        if claim is self.plotted and self.curve_points:
+        check = _check_for(settled)(settled, ledger, self.plan.certify)
+        check.drawn = claim is self.plan.drawn
+        if claim is self.plan.plotted and self.curve_points:
             check.curve_rounds = np.unique(np.linspace(self.game.rounds, 1, self.curve_points).round().astype(int))
         return check
 
@@ -159,30 +128,31 @@ class Auditor:
 
     @np.errstate(all="ignore")
     def finish(self, transcript: Transcript) -> Findings:
-        failed = {each: before or unmet_on(each, transcript) for each, before in self.failed.items()}
-        applying = [claim for each, claim in self.claims.items() if not failed[each]]
+        plan = self.plan
+        failed = {each: before or unmet_on(each, transcript) for each, before in plan.failed.items()}
+        applying = [claim for each, claim in plan.claims.items() if not failed[each]]
         checks = dict(self.checks)
-        if waiting := dict.fromkeys(each for each in (*applying, self.regret, self.plotted) if each not in checks):
+        if waiting := dict.fromkeys(each for each in (*applying, plan.regret, plan.plotted) if each not in checks):
             whole = Hindsight(transcript, self.ledger.shift)
             for claim in waiting:
                 checks[claim] = self._check(claim, whole)
                 checks[claim].look()
         audits = [
-            _not_applicable(each, failed[each]) if failed[each] else _verdict(checks[self.claims[each]], transcript)
-            for each in self.guarantees
+            _not_applicable(each, failed[each]) if failed[each] else _verdict(checks[plan.claims[each]], transcript)
+            for each in plan.guarantees
         ]
-        if self.drawn and self.headline in applying:
-            audits.append(attrs.evolve(_verdict(checks[self.drawn], transcript), false_alarm=self.false_alarm))
+        if plan.drawn and plan.headline in applying:
+            audits.append(attrs.evolve(_verdict(checks[plan.drawn], transcript), false_alarm=plan.false_alarm))
         if not audits:
             audits = [Audit("none", "not_applicable", reason="the learner states no guarantee, and there is no claim")]
         values = {term: term(transcript.protected()) for term in self.measures if not term.in_u}
         curve, curves = None, {}
         if self.curve_points:
-            rounds, regret, bound = np.concatenate(checks[self.plotted].curve, axis=1)
-            curve = Curve(rounds, regret, bound if self.plotted in applying else np.full_like(bound, math.nan))
+            rounds, regret, bound = np.concatenate(checks[plan.plotted].curve, axis=1)
+            curve = Curve(rounds, regret, bound if plan.plotted in applying else np.full_like(bound, math.nan))
             curves = self._curves(rounds, values, [checks[claim] for claim in applying])
         finals = {term.name: float(each[-1]) for term, each in values.items()}
-        loss, regret = float(self.ledger.unshifted.loss[-1]), checks[self.regret].value
+        loss, regret = float(self.ledger.unshifted.loss[-1]), checks[plan.regret].value
         return Findings(loss, regret, _tightness(audits), tuple(audits), curve, finals, curves)
 
     def _curves(self, rounds: Array, values: dict[Measured, Array], checks: Iterable[Check]) -> dict[str, Curve]:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..comparators import Comparator, Family, Finite
+from ..comparators import Bregman, Comparator, Family, Finite
 from ..comparators.classes.finite import has_totals
 from ..comparators.linear import is_linear
 from ..errors import InputError
-from ..forms import is_exactly
+from ..forms import is_exactly, is_own
 from ..rules import Game, Guarantee, Lemma
+from ..rules.assumptions import has_own_parts
 from ..rules.game import remembered
 from ..rules.guarantee import CONSTANT
 from .formula import Formula, Inequality
@@ -52,6 +53,10 @@ class Claim:
         self.by_totals = self.is_external and self._is_decided_by_totals()
         # Whether it is checked block by block, so that the game needn't be kept.
         self.is_streamed = self.by_totals and bound.reads < Source.CODE and not guarantee.by_chance
+        penalty = guarantee.penalty  # a `Bregman` is that of a user's mirror map
+        self.has_own_penalty = penalty is not None and (is_own(penalty) or isinstance(penalty, Bregman))
+        is_users = has_own_parts(game) or is_own(against) or self.has_own_penalty
+        self.rests_on_own_parts = is_users and self.kind is not Kind.STEP
 
     def _is_decided_by_totals(self) -> bool:
         is_finite = is_exactly(self.against, Finite)
