@@ -1,12 +1,13 @@
 """Audits one game against a list of guarantees. It works from the moves, never from a learner's own account."""
 
+import functools
 import math
 from collections.abc import Iterable, Sequence
 
 import attrs
 import numpy as np
 
-from ..kernels import Array
+from ..kernels import Array, Indices
 from ..rules import Game, Guarantee, Transcript
 from ..rules.measure import NO_MEASURES, Measures
 from .assumptions import tested
@@ -117,7 +118,7 @@ class Auditor:
         check = _check_for(settled)(settled, ledger, self.plan.certify)
         check.drawn = claim is self.plan.drawn
         if claim is self.plan.plotted and self.curve_points:
-            check.curve_rounds = np.unique(np.linspace(self.game.rounds, 1, self.curve_points).round().astype(int))
+            check.curve_rounds = _evenly_spread(self.game.rounds, self.curve_points)
         return check
 
     @np.errstate(all="ignore")
@@ -162,9 +163,16 @@ class Auditor:
                 lines.setdefault(check.formula.written[0], sides)
         for term in (term for term in values if term.by_round):
             lines.setdefault(term.name, (values[term], math.nan * values[term]))
+        if not lines:
+            return {}
         # A logarithmic axis needs the early rounds too.
         rows = np.union1d(rounds, np.geomspace(1, self.game.rounds, self.curve_points).round()).astype(int) - 1
         return {name: Curve(rows + 1.0, left[rows], right[rows]) for name, (left, right) in lines.items()}
+
+
+@functools.lru_cache(maxsize=16)
+def _evenly_spread(rounds: int, points: int) -> Indices:
+    return np.unique(np.linspace(rounds, 1, points).round().astype(int))
 
 
 def _not_applicable(guarantee: Guarantee, failed: list[str]) -> Audit:

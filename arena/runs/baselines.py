@@ -55,7 +55,8 @@ def baselines(game: Game, data: Dataset, experts: tuple[Baseline, ...]) -> tuple
     full = np.isfinite(x[:, seen]).all(axis=1)
     with contextlib.suppress(InputError):  # no round has every expert, or this loss has no oracle for mixes
         changes = {"d": int(seen.sum()), "sleeping": False} if game.sleeping else {}
-        awake = build_game(game, rounds=int(full.sum()), against=None, **changes)
+        is_the_same = not changes and game.against is None and full.sum() == game.rounds
+        awake = game if is_the_same else build_game(game, rounds=int(full.sum()), against=None, **changes)
         mix = Simplex().best(awake, np.ascontiguousarray(x[:, seen].compress(full, axis=0)), y[full]).member
         assert mix.point is not None
         weights = dict(zip(np.array(data.names)[seen].tolist(), mix.point.tolist(), strict=True))
