@@ -34,6 +34,7 @@ IDLE_SECONDS = 600.0  # on a cluster, the run that wanted this process may have 
 SLACK = 0.02  # seconds
 PR_SET_PDEATHSIG = 1
 USED_NUMBA = 100  # an exit status
+_PLAIN = {int, float, str, type(None)}  # a row of these is pickled far more quickly without cloudpickle
 
 
 def main() -> None:
@@ -137,7 +138,7 @@ class _TaskRunner:
             others = [*opened(paths - {file for _, file, _ in loaded_modules()}), *variables]
             send(self.reports, ("sources", sources | {path: (path, source_digest(path)) for path in others}))
         self.allow(seconds)
-        send(self.reports, (kind, value))
+        send(self.reports, (kind, value), is_plain=type(value) is tuple and _PLAIN.issuperset(map(type, value)))
 
     @recording()
     def serve(self, requests: Iterable[bytes]) -> None:

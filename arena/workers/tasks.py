@@ -48,9 +48,9 @@ class Reply:
     sources: Sources = attrs.Factory(dict)  # what the entries' process has imported and read so far
 
 
-def send(pipe: IO[bytes], message: object) -> None:
+def send(pipe: IO[bytes], message: object, is_plain: bool = False) -> None:
     """A message is a line of its own, so that a stack dump can share the pipe, and even cut a message short."""
-    pipe.write(b"\n>" + base64.b64encode(cloudpickle.dumps(message)) + b"<\n")
+    pipe.write(b"\n>" + base64.b64encode((pickle if is_plain else cloudpickle).dumps(message)) + b"<\n")
     pipe.flush()
 
 
