@@ -43,8 +43,8 @@ def softmin(totals: Array, rate: float, out: Array) -> float:
 @inline
 def reweigh(totals: Array, rate: float, out: Array) -> None:
     """`rebase` and then `softmin`, in fewer passes. The rate must be finite, and above 0."""
-    totals -= smallest(totals)
-    mass = total(into(out, np.exp(totals * -rate)))
+    least = smallest(totals)
+    mass = total(into(out, np.exp(into(totals, totals - least) * -rate)))
     out *= 1.0 / mass
 
 

@@ -1,9 +1,8 @@
-"""Compiles a NumPy formula into a pass over arrays, eight numbers at a time.
+"""Compiles a NumPy formula into a pass over arrays, many numbers at a time.
 
 LLVM's own vectoriser leaves short arrays to scalar code, and won't vectorise a sum unless it may reorder it.
 """
 
-import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -20,9 +19,17 @@ from . import elementary
 
 Formula: TypeAlias = "int | tuple[Any, ...]"  # the place of an operand, or a function and the formulas that it takes
 
-WIDTH, STREAMS = 8, 4
+WIDE, NARROW = 16, 4  # a wide vector fills several registers, whose steps needn't wait for each other
 FLOAT, INTEGER, INDEX = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
-VECTOR = ir.VectorType(FLOAT, WIDTH)
+
+
+def _type(width: int, element: Any = FLOAT) -> Any:
+    return ir.VectorType(element, width) if width > 1 else element
+
+
+def _constant(width: int, number: float) -> Any:
+    kind = _type(width, FLOAT if isinstance(number, float) else INTEGER)
+    return ir.Constant(kind, [number] * width if width > 1 else number)
 
 
 def _arithmetic(on_floats: str, on_integers: str = "", swap: bool = False) -> Callable[["Lanes", Any], "Lanes"]:
@@ -38,12 +45,12 @@ def _comparison(sign: str) -> Any:
 
 
 class Lanes:
-    """One number, or `WIDTH` of them, in code being generated. It acts as an array, and emits each operation."""
+    """One number, or a vector of them, in code being generated. It acts as an array, and emits each operation."""
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder, self.value = builder, value
-        self.is_vector = isinstance(value.type, ir.VectorType)
-        self.is_float = value.type in (FLOAT, VECTOR)
+        self.width: int = getattr(value.type, "count", 1)
+        self.is_float = value.type == _type(self.width)
 
     __add__ = __radd__ = _arithmetic("fadd", "add")
     __mul__ = __rmul__ = _arithmetic("fmul")
@@ -52,19 +59,14 @@ class Lanes:
     __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
     __lt__, __le__, __gt__, __ge__, __eq__ = map(_comparison, ("<", "<=", ">", ">=", "=="))
 
-    def _type(self, is_float: bool) -> Any:
-        element = FLOAT if is_float else INTEGER
-        return ir.VectorType(element, WIDTH) if self.is_vector else element
-
     def like(self, other: Any) -> Any:
         """The LLVM value of other lanes, or of a Python number at this width."""
-        if isinstance(other, Lanes):
-            return other.value
-        return ir.Constant(self._type(isinstance(other, float)), [other] * WIDTH if self.is_vector else other)
+        return other.value if isinstance(other, Lanes) else _constant(self.width, other)
 
     def call(self, name: str, *operands: Any) -> "Lanes":
         kind = ir.FunctionType(self.value.type, [self.value.type] * len(operands))
-        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}.{'v8' * self.is_vector}f64")
+        suffix = f"v{self.width}f64" if self.width > 1 else "f64"
+        function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}.{suffix}")
         return Lanes(self.builder, self.builder.call(function, [self.like(operand) for operand in operands]))
 
     def __abs__(self) -> "Lanes":
@@ -83,11 +85,19 @@ class Lanes:
         )
 
     def view(self, dtype: type) -> "Lanes":
-        return Lanes(self.builder, self.builder.bitcast(self.value, self._type(dtype is np.float64)))
+        kind = _type(self.width, FLOAT if dtype is np.float64 else INTEGER)
+        return Lanes(self.builder, self.builder.bitcast(self.value, kind))
 
-    def shuffled(self, order: list[int]) -> "Lanes":
-        mask = ir.Constant(ir.VectorType(INDEX, WIDTH), order)
-        return Lanes(self.builder, self.builder.shuffle_vector(self.value, self.value, mask))
+    def part(self, first: int, width: int) -> "Lanes":
+        if width == 1:
+            return Lanes(self.builder, self.builder.extract_element(self.value, INDEX(first)))
+        places = ir.Constant(_type(width, INDEX), list(range(first, first + width)))
+        return Lanes(self.builder, self.builder.shuffle_vector(self.value, self.value, places))
+
+    def folded(self, combine: Callable[..., "Lanes"], width: int) -> "Lanes":
+        """Its halves are combined until it has this width."""
+        half = self.width // 2
+        return self if half < width else combine(self.part(0, half), self.part(half, half)).folded(combine, width)
 
 
 OPERATIONS: dict[Any, Callable[..., Any]] = {
@@ -135,20 +145,20 @@ class _Operand:
             return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
         return cgutils.pointer_add(builder, array.data, builder.mul(index, builder.extract_value(array.strides, 0)))
 
-    def read(self, first: Any, kind: Any, lane: int = 0) -> Any:
-        if kind == FLOAT or self.contiguous:
-            return self.number or self.builder.load(self._pointer(first, lane, kind), align=8)
-        vector = VECTOR(None)
-        for lane in range(WIDTH):
-            vector = self.builder.insert_element(vector, self.read(first, FLOAT, lane), INDEX(lane))
+    def read(self, first: Any, width: int, lane: int = 0) -> Any:
+        if width == 1 or self.contiguous:
+            return self.number or self.builder.load(self._pointer(first, lane, _type(width)), align=8)
+        vector = _type(width)(None)
+        for lane in range(width):
+            vector = self.builder.insert_element(vector, self.read(first, 1, lane), INDEX(lane))
         return vector
 
-    def write(self, first: Any, value: Any, lane: int = 0) -> None:
-        if value.type == FLOAT or self.contiguous:
-            self.builder.store(value, self._pointer(first, lane, value.type), align=8)
+    def write(self, first: Any, lanes: Lanes, lane: int = 0) -> None:
+        if lanes.width == 1 or self.contiguous:
+            self.builder.store(lanes.value, self._pointer(first, lane, lanes.value.type), align=8)
             return
-        for lane in range(WIDTH):
-            self.write(first, self.builder.extract_element(value, INDEX(lane)), lane)
+        for lane in range(lanes.width):
+            self.write(first, lanes.part(lane, 1), lane)
 
 
 def can_read(kinds: Sequence[Any]) -> bool:
@@ -172,43 +182,37 @@ def emit(context: Any, builder: Any, job: Any, formula: Formula, kinds: Sequence
             context.call_conv.return_user_exc(builder, ValueError, ("the arrays differ in size",))
     start, combine = REDUCTIONS.get(job, (0.0, operator.add))
 
-    def value(part: Formula, first: Any, kind: Any) -> Lanes:
+    def value(part: Formula, first: Any, width: int) -> Lanes:
         if isinstance(part, int):
-            return Lanes(builder, operands[part].read(first, kind))
-        result: Lanes = OPERATIONS[part[0]](*(value(each, first, kind) for each in part[1:]))
+            return Lanes(builder, operands[part].read(first, width))
+        result: Lanes = OPERATIONS[part[0]](*(value(each, first, width) for each in part[1:]))
         if part[0] is into:
-            operands[part[1]].write(first, result.as_floats().value)
+            operands[part[1]].write(first, result.as_floats())
         return result
 
-    def loop(kind: Any, first: Any, last: Any, places: list[Any]) -> None:
-        """Each turn takes one number or one vector for each place, which holds a reduction so far."""
-        width = WIDTH if kind == VECTOR else 1
-        with cgutils.for_range_slice(builder, first, last, INTEGER(width * len(places))) as (at, _):
-            for k, place in enumerate(places):
-                result = value(formula, builder.add(at, INTEGER(k * width)), kind).as_floats()
-                builder.store(combine(held(place), result).value, place)
-
-    def held(place: Any) -> Lanes:
+    def loop(so_far: Any, first: Any, last: Any) -> Lanes:
+        """Goes on with a reduction, taking as many numbers in each turn as that has lanes."""
+        place, width = cgutils.alloca_once_value(builder, so_far), Lanes(builder, so_far).width
+        with cgutils.for_range_slice(builder, first, last, INTEGER(width)) as (at, _):
+            result = value(formula, at, width).as_floats()
+            builder.store(combine(Lanes(builder, builder.load(place)), result).value, place)
+            turn = builder.block
+        _leave_as_it_is(builder.module, turn.terminator)
         return Lanes(builder, builder.load(place))
 
-    places = [cgutils.alloca_once_value(builder, ir.Constant(VECTOR, [start] * WIDTH)) for _ in range(STREAMS)]
-    done, whole = INTEGER(0), builder.and_(size, INTEGER(-WIDTH))
-    if job in REDUCTIONS and _operations(formula) <= 3:  # so light that each addition would wait for the one before
-        done = builder.and_(size, INTEGER(-WIDTH * STREAMS))
-        with builder.if_then(builder.icmp_signed(">", done, INTEGER(0))):
-            loop(VECTOR, INTEGER(0), done, places)
-            builder.store(functools.reduce(combine, map(held, places)).value, places[0])
-    loop(VECTOR, done, whole, places[:1])
-    lanes = held(places[0])
-    for distance in (4, 2, 1):
-        lanes = combine(lanes, lanes.shuffled([k ^ distance for k in range(WIDTH)]))
-    place = cgutils.alloca_once_value(builder, builder.extract_element(lanes.value, INDEX(0)))
-    loop(FLOAT, whole, size, [place])
-    return builder.load(place)
+    wide, narrow = (builder.and_(size, INTEGER(-width)) for width in (WIDE, NARROW))
+    head = cgutils.alloca_once_value(builder, _constant(NARROW, start))
+    with builder.if_then(builder.icmp_signed(">", wide, INTEGER(0))):  # which spares a short array the folding
+        builder.store(loop(_constant(WIDE, start), INTEGER(0), wide).folded(combine, NARROW).value, head)
+    return loop(loop(builder.load(head), wide, narrow).folded(combine, 1).value, narrow, size).value
 
 
-def _operations(formula: Formula) -> int:
-    return 0 if isinstance(formula, int) else 1 + sum(map(_operations, formula[1:]))
+def _leave_as_it_is(module: Any, jump_back: Any) -> None:
+    """LLVM would unroll and vectorise a loop again, which slows the compiler and short arrays."""
+    hints = [["llvm.loop.unroll.disable"], ["llvm.loop.isvectorized", INDEX(1)]]
+    loop = ir.MDValue(module, [module.add_metadata(hint) for hint in hints], str(len(module.metadata)))
+    loop.operands = (loop, *loop.operands)  # which is how LLVM tells loops apart
+    jump_back.set_metadata("llvm.loop", loop)
 
 
 def _define_reduction(reduction: Callable[..., Any]) -> None:
