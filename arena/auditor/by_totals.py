@@ -24,14 +24,18 @@ class TotalsCheck(Check):
     """
 
     against: Any  # the class: finite, or of vectors
-    penalty: Penalty | None = None
+
+    @property
+    def totals(self) -> Array:
+        """Only the ledger holds them, so that the next block's take their place in the cache."""
+        return self.ledger.totals(self.against, self.claim.tangents)[0]
 
     def look(self) -> None:
         ledger, claim = self.ledger, self.claim
         if self.formula.in_u and ledger.played == len(ledger.t):
             self.start(origin_of(self.guarantee, self.against, ledger.block))
         # Totals go on only if they are asked for in every block.
-        self.totals, self.offset = ledger.totals(self.against, claim.tangents)
+        _, self.offset = ledger.totals(self.against, claim.tangents)
         self.own = ledger.drawn_loss() if self.drawn else ledger.loss
         self.values, self.slack = self.read(), ledger.rounding(self.against, claim.tangents)
         if claim.every_round:
@@ -72,12 +76,10 @@ class TotalsCheck(Check):
         values = self._values(rows, least)
         known = self.claim.known if rows == LAST or "t" not in self.formula.variables else None
         regrets, bounds = self.own[rows] - least, self.formula(values) if known is None else known
-        if error and not (regrets - bounds).max() < -2 * error and error > self.slack(0, 0.0):
+        if error and error > self.slack(0, 0.0) and not (regrets - bounds).max() < -2 * error:
             regrets = self.own[rows] - (least := self._least(rows, self.penalty))
         self.value, self.bound = float(regrets[-1]), float(at(bounds, -1))
         found = self.weigh(rows, least, regrets, bounds, values)
-        if self.penalty:  # those figures lack the penalty, which only the finding has
-            self.tightness = -np.inf
         if self.is_worse(found):
             self.note(self._with_its_member(found))
 

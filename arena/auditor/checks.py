@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ..comparators import Comparator, ComparatorClass
+from ..comparators import Comparator, ComparatorClass, Penalty
 from ..errors import InputError
 from ..forms import is_own
 from ..kernels import Array, Indices, Numbers
@@ -79,6 +79,8 @@ class Check:
     A subclass passes the figures that it looks at to `note_figures`, and what it finds among them to `note`. Unless
     it is to `certify`, it may leave out work that could only turn `inconclusive` into `holds`.
     """
+
+    penalty: Penalty | None = None  # a part of the bound that the figures lack, and only the finding has
 
     def __init__(self, claim: Claim, ledger: Ledger, certify: bool) -> None:
         self.claim, self.ledger, self.certify = claim, ledger, certify
@@ -164,9 +166,10 @@ class Check:
 
     def note_figures(self, t: Numbers, regrets: Numbers, bounds: Numbers) -> None:
         self.vacuous = self.vacuous and bool(np.greater_equal(bounds, t * self.most_a_round).all())
-        self.tightness = max(self.tightness, tightness := _largest_ratio(regrets, bounds))
-        padded = _largest_ratio(regrets, np.abs(bounds) + self.padding) if self.padding else tightness
+        padded = _largest_ratio(regrets, np.abs(bounds) + self.padding if self.padding else bounds)
         self.closeness = max(self.closeness, padded)
+        if self.penalty is None:
+            self.tightness = max(self.tightness, _largest_ratio(regrets, bounds) if self.padding else padded)
 
     def note_last(self, regret: Numbers, bound: Numbers) -> None:
         """The figures after the last round, against one more comparator."""

@@ -52,9 +52,9 @@ class Sums:
 
     def _accumulate(self, key: Hashable, rows: Array) -> tuple[Array, Array, Array]:
         start = self.carried[key] if key in self.carried else np.zeros(rows.shape[1])
-        totals, least, most = accumulate(np.ascontiguousarray(rows), start)
-        self.carried[key] = totals[-1]
-        return totals, least, most
+        tallies = accumulate(np.ascontiguousarray(rows), start)
+        self.carried[key] = tallies[0][-1].copy()
+        return tallies
 
     def running_squares(self, key: Hashable, terms: Array) -> Array:
         """A running sum of squares, which goes on in wider numbers once it overflows or vanishes among floats."""
@@ -130,8 +130,7 @@ class Ledger(Sums):
     @_once_a_block
     def _gradient_tallies(self, family: Family | None) -> tuple[Array, Array, Array]:
         """The gradients' totals, and each gradient's spread and largest entry in size."""
-        totals, least, most = self._accumulate(("gradients", family), self.gradients(family))
-        return totals, most - least, np.maximum(most, -least)
+        return self._accumulate(("gradients", family), self.gradients(family))
 
     def gradient_totals(self, family: Family | None) -> Array:
         return self._gradient_tallies(family)[0]
@@ -140,11 +139,9 @@ class Ledger(Sums):
         return self._gradient_tallies(family)[1]
 
     @_once_a_block
-    def tangent_offset(self) -> Array:
+    def tangent_offset(self) -> Numbers:
         """Along the tangents, the vector u has lost this plus ⟨gradient totals, u⟩."""
-        if self.game.linear:
-            return np.zeros(len(self.block))
-        return self.running("offset", self.block.losses - self._products())
+        return 0.0 if self.game.linear else self.running("offset", self.block.losses - self._products())
 
     @_once_a_block
     def _products(self) -> Array:
@@ -159,7 +156,7 @@ class Ledger(Sums):
         start = self.carried[finite] if finite in self.carried else np.zeros(finite.size(game))
         advice = np.ascontiguousarray(finite.advice(x))
         totals = accumulate_losses(game.loss, advice, np.ascontiguousarray(y), start)
-        self.carried[finite] = totals[-1]
+        self.carried[finite] = totals[-1].copy()
         return totals
 
     def totals(self, against: Any, tangents: bool) -> tuple[Array, Numbers]:
@@ -192,8 +189,8 @@ class Ledger(Sums):
         """The total size of the terms in the learner's loss."""
         game, sizes = self.game, size_of(self.block.losses)
         if game.convex_loss and not (game.forecasting or getattr(game.loss, "may_be_infinite", False)):
-            weight = 1.0 if is_exactly(game.domain, Simplex) else row_norms(self.block.predictions, 1.0)
-            sizes = sizes + weight * self.norms(None, math.inf)
+            steepest = self.norms(None, math.inf)
+            sizes += steepest if is_exactly(game.domain, Simplex) else row_norms(self.block.predictions, 1.0) * steepest
         if self.played < game.rounds:  # so that it carries over. In the last block, only a near thing needs it.
             self._jitters()
         return self.running("size", sizes)

@@ -26,23 +26,25 @@ def _cumsum(rows: Array, start: Array) -> Array:
 
 @kernel
 def accumulate(rows: Array, start: Array) -> tuple[Array, Array, Array]:
-    """Running totals from `start`, and each row's least and greatest entry, which are free while memory is awaited."""
-    return _cumsum(rows, start), row_minima(rows), -row_minima(-rows)
+    """Running totals from `start`, and each row's spread and largest size, which are free while memory is awaited."""
+    least, most = row_minima(rows), -row_minima(-rows)
+    return _cumsum(rows, start), most - least, np.maximum(most, -least)
 
 
 @loops_for(accumulate)
 def _accumulate(rows: Array, start: Array) -> tuple[Array, Array, Array]:
-    totals, least, most = np.empty(rows.shape), np.empty(len(rows)), np.empty(len(rows))
-    _add_rows(rows, start, totals, least, most)
-    return totals, least, most
+    totals, spreads, sizes = np.empty(rows.shape), np.empty(len(rows)), np.empty(len(rows))
+    _add_rows(rows, start, totals, spreads, sizes)
+    return totals, spreads, sizes
 
 
 @inline
-def _add_rows(rows: Array, before: Array, totals: Array, least: Array, most: Array) -> None:
+def _add_rows(rows: Array, before: Array, totals: Array, spreads: Array, sizes: Array) -> None:
     """It allocates nothing, and so needn't count references to each row."""
     for t in range(len(rows)):
         totals[t][:] = before + rows[t]
-        least[t], most[t], before = smallest(rows[t]), largest(rows[t]), totals[t]
+        least, most, before = smallest(rows[t]), largest(rows[t]), totals[t]
+        spreads[t], sizes[t] = most - least, max(most, -least)
 
 
 @kernel

@@ -122,8 +122,10 @@ class Entropy(Penalty):
 
     def least_roughly(self, totals: Array, domain: Domain) -> tuple[Array, float]:
         places, rates, head_start, _ = self._on(domain, totals.shape[1])
-        minima = sum(soft_minima(np.ascontiguousarray(totals[:, at]), head_start[at], rates[at.start]) for at in places)
-        return np.asarray(minima), sum(4 * EPS * math.log(8 * rates.size) / rates[at.start] for at in places)
+        minima = (soft_minima(np.ascontiguousarray(totals[:, at]), head_start[at], rates[at.start]) for at in places)
+        return functools.reduce(np.add, minima), sum(
+            4 * EPS * math.log(8 * rates.size) / rates[at.start] for at in places
+        )
 
     def at_vertices(self, d: int) -> Array:
         return self._on(Simplex(), d).head_start.copy()
