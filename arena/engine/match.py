@@ -23,7 +23,7 @@ from .views import adversary_steps
 # With "learner", a built-in adversary is not compiled. With "interpreted", no player is.
 Loop = Literal["fastest", "learner", "interpreted"]
 
-BLOCK_NUMBERS = 2**18  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
+BLOCK_NUMBERS = 2**19  # in one column of a block: smaller ones pay more for Python, and larger ones for memory
 BLOCK_ROUNDS = (16, 2**15)
 FREE_HISTORY_NUMBERS = 2**24  # a Python adversary gets a history this large without asking
 
