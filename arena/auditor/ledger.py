@@ -46,13 +46,14 @@ class Sums:
         """Adds rows to a running total."""
         if rows.ndim > 1:
             return self._accumulate(key, rows)[0]
-        totals = running_sum(rows, self.carried.get(key, 0.0))
+        running_sum(rows, self.carried.get(key, 0.0), totals := np.empty(len(rows)))
         self.carried[key] = totals[-1]
         return totals
 
     def _accumulate(self, key: Hashable, rows: Array) -> tuple[Array, Array, Array]:
         start = self.carried[key] if key in self.carried else np.zeros(rows.shape[1])
-        tallies = accumulate(np.ascontiguousarray(rows), start)
+        tallies = np.empty(rows.shape), np.empty(len(rows)), np.empty(len(rows))
+        accumulate(np.ascontiguousarray(rows), start, *tallies)
         self.carried[key] = tallies[0][-1].copy()
         return tallies
 
@@ -154,8 +155,8 @@ class Ledger(Sums):
         if not (game.forecasting and is_compiled(game.loss)):
             return self.running(finite, finite.losses(game, x, y))
         start = self.carried[finite] if finite in self.carried else np.zeros(finite.size(game))
-        advice = np.ascontiguousarray(finite.advice(x))
-        totals = accumulate_losses(game.loss, advice, np.ascontiguousarray(y), start)
+        advice, totals = np.ascontiguousarray(finite.advice(x)), np.empty((len(y), start.size))
+        accumulate_losses(game.loss, advice, np.ascontiguousarray(y), start, totals)
         self.carried[finite] = totals[-1].copy()
         return totals
 

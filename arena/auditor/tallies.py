@@ -1,46 +1,44 @@
-"""The passes over a block of rounds: each in NumPy, and then in the loops that a long game compiles."""
+"""The passes over a block of rounds: each in NumPy, and then in the loops that a long game compiles.
+
+Running totals are written into the caller's arrays. NumPy gets large ones from the system more quickly than Numba
+does, and loops that allocate nothing needn't count references to each row.
+"""
 
 import numpy as np
 
-from ..kernels import Array, inline, kernel, largest, loops_for, smallest
+from ..kernels import Array, by_columns, kernel, largest, loops_for, smallest
 from ..losses import Loss
 
 
-@kernel
-def running_sum(terms: Array, start: float) -> Array:
-    return np.asarray(start + terms.cumsum())
+@kernel(allocates=False)
+def running_sum(terms: Array, start: float, totals: Array) -> None:
+    np.add(start, terms.cumsum(), out=totals)
 
 
 @loops_for(running_sum)
-def _running_sum(terms: Array, start: float) -> Array:
-    totals, so_far = np.empty(terms.size), 0.0
+def _running_sum(terms: Array, start: float, totals: Array) -> None:
+    so_far = 0.0
     for t in range(terms.size):
         so_far += terms[t]
         totals[t] = start + so_far
-    return totals
 
 
-def _cumsum(rows: Array, start: Array) -> Array:
-    return np.vstack([start, rows]).cumsum(axis=0)[1:]
+def _cumsum(rows: Array, start: Array, totals: Array) -> None:
+    totals[:] = rows
+    totals[0] += start
+    totals.cumsum(axis=0, out=totals)
 
 
-@kernel
-def accumulate(rows: Array, start: Array) -> tuple[Array, Array, Array]:
+@kernel(allocates=False)
+def accumulate(rows: Array, start: Array, totals: Array, spreads: Array, sizes: Array) -> None:
     """Running totals from `start`, and each row's spread and largest size, which are free while memory is awaited."""
+    _cumsum(rows, start, totals)
     least, most = row_minima(rows), -row_minima(-rows)
-    return _cumsum(rows, start), most - least, np.maximum(most, -least)
+    spreads[:], sizes[:] = most - least, np.maximum(most, -least)
 
 
 @loops_for(accumulate)
-def _accumulate(rows: Array, start: Array) -> tuple[Array, Array, Array]:
-    totals, spreads, sizes = np.empty(rows.shape), np.empty(len(rows)), np.empty(len(rows))
-    _add_rows(rows, start, totals, spreads, sizes)
-    return totals, spreads, sizes
-
-
-@inline
-def _add_rows(rows: Array, before: Array, totals: Array, spreads: Array, sizes: Array) -> None:
-    """It allocates nothing, and so needn't count references to each row."""
+def _accumulate(rows: Array, before: Array, totals: Array, spreads: Array, sizes: Array) -> None:
     for t in range(len(rows)):
         totals[t][:] = before + rows[t]
         least, most, before = smallest(rows[t]), largest(rows[t]), totals[t]
@@ -49,8 +47,7 @@ def _add_rows(rows: Array, before: Array, totals: Array, spreads: Array, sizes: 
 
 @kernel
 def row_minima(rows: Array) -> Array:
-    # NumPy is very slow along short rows, unless the columns lie together.
-    return np.asarray(np.fmin.reduce(np.asfortranarray(rows) if rows.shape[1] < 16 else rows, axis=1, initial=np.inf))
+    return np.asarray(np.fmin.reduce(by_columns(rows), axis=1, initial=np.inf))
 
 
 @loops_for(row_minima)
@@ -62,17 +59,16 @@ def _row_minima(rows: Array) -> Array:
 
 
 @kernel
-def accumulate_losses(loss: Loss, advice: Array, y: Array, start: Array) -> Array:
+def accumulate_losses(loss: Loss, advice: Array, y: Array, start: Array, totals: Array) -> None:
     """Each expert's running total, from `start`, under a compiled loss."""
-    return _cumsum(loss.values(advice, y[:, None]), start)
+    _cumsum(loss.values(advice, y[:, None]), start, totals)
 
 
 @loops_for(accumulate_losses)
-def _accumulate_losses(loss: Loss, advice: Array, y: Array, start: Array) -> Array:
-    totals = np.empty((len(y) + 1, start.size))
-    totals[0][:] = start
-    for t in range(len(y)):
+def _accumulate_losses(loss: Loss, advice: Array, y: Array, start: Array, totals: Array) -> None:
+    for k in range(start.size):
+        totals[0, k] = start[k] + loss.value(advice[0, k], y[0])
+    for t in range(1, len(y)):
         outcome = y[t]
         for k in range(start.size):
-            totals[t + 1, k] = totals[t, k] + loss.value(advice[t, k], outcome)
-    return totals[1:]
+            totals[t, k] = totals[t - 1, k] + loss.value(advice[t, k], outcome)

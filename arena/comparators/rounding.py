@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..kernels import Array
+from ..kernels import Array, by_columns
 from .base import Best, Comparator
 
 EPS = float(np.finfo(float).eps)
@@ -22,7 +22,8 @@ def sum_below(*terms: Array | float) -> float:
 
 def least_total(losses: Array, rounds: int) -> tuple[int, float]:
     """Which column of losses has the least sum, and a lower bound on every column's. A loss may be infinite."""
-    totals, sizes = losses.sum(axis=0), np.abs(np.nan_to_num(losses, posinf=0.0)).sum(axis=0)
+    totals = (losses := by_columns(losses)).sum(axis=0)
+    sizes = np.abs(losses if np.isfinite(totals).all() else np.nan_to_num(losses, posinf=0.0)).sum(axis=0)
     return int(totals.argmin()), float((totals - (rounds + 4) * EPS * sizes).min())
 
 

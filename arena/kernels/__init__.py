@@ -3,6 +3,7 @@
 from .jit import compiled, inline, kernel, loops_for
 from .numerics import (
     between,
+    by_columns,
     draw,
     draw_uniform,
     norm,

@@ -8,6 +8,11 @@ from .jit import inline, kernel, loops_for
 from .primitives import Array, count, dot, exp, into, largest, log, smallest, total, where
 
 
+def by_columns(rows: Array) -> Array:
+    """The same table, for NumPy to work on. That is very slow along short rows, unless the columns lie together."""
+    return np.asfortranarray(rows) if rows.shape[1] < 16 else rows
+
+
 @inline
 def between(values: Array, low: float, high: float) -> bool:
     """Whether all the values lie in [low, high]. If there is a NaN, `argmin` finds it."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...forms import is_exactly
-from ...kernels import Array, Indices, between, clip, compiled, norm, project_simplex, smallest, total
+from ...kernels import Array, Indices, between, by_columns, clip, compiled, norm, project_simplex, smallest, total
 from ..base import name_point
 from ..conic_form import ConicForm, ellipsoid, simplices
 from ..domain import SLACK, Domain
@@ -53,7 +53,7 @@ class Simplex(Domain):
         return most - least
 
     def least(self, totals: Array) -> Array:
-        return np.asarray(totals.min(axis=1))
+        return np.asarray(by_columns(totals).min(axis=1))
 
     def lowest(self, direction: Array) -> Array:
         return np.asarray(np.arange(direction.size) == direction.argmin(), float)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from ...kernels import Array, Indices, dot, kernel, put, total
+from ...kernels import Array, Indices, by_columns, dot, kernel, put, total
 from ..game_like import GameLike
 from ..linear import LinearClass, corner_forecasts
 from ..rounding import EPS
@@ -20,7 +20,7 @@ def gram_of_errors(vectors: LinearClass, game: GameLike, x: Array, y: Array) -> 
     """None unless this method suits the game."""
     if not (game.least_squares and vectors.size(game) <= MAX_EXPERTS):
         return None
-    advice = corner_forecasts(vectors, game, x)
+    advice = by_columns(corner_forecasts(vectors, game, x))
     gram = np.zeros((advice.shape[1],) * 2)
     for start in range(0, len(y), _ROWS_AT_ONCE):
         errors = advice[start : start + _ROWS_AT_ONCE] - y[start : start + _ROWS_AT_ONCE, None]
