@@ -44,7 +44,7 @@ def _split(text: str, source: str, separator: str) -> Sheet:
         if any(is_number(cell.strip()) for line in swallowed for cell in line.split(separator)):
             raise InputError(f"{source}, line {lines[k]}: a quotation mark opens and isn't closed on that line.")
     cells = pl.all().str.replace_all(GUARDED, "$1$2") if "'" in text else pl.all()
-    return Sheet(source, frame.select(cells.str.strip_chars()).get_columns(), lines[:-1], widths, quoted)
+    return Sheet(source, frame.select(cells.str.strip_chars()).rechunk().get_columns(), lines[:-1], widths, quoted)
 
 
 def _shapes(content: bytes, separator: str, source: str) -> tuple[Rows, Rows, Mask]:
@@ -52,7 +52,7 @@ def _shapes(content: bytes, separator: str, source: str) -> tuple[Rows, Rows, Ma
     marks = np.frombuffer(content.translate(None, bytes(set(range(256)) - set(f'"\n{separator}'.encode()))), np.uint8)
     quotes, breaks = marks == ord('"'), marks == ord("\n")
     check_size(source, int(np.count_nonzero(~quotes)) // 2, 1)  # before the work, so only roughly
-    outside = ~(np.logical_xor.accumulate(quotes) | quotes)
+    outside = ~(np.logical_xor.accumulate(quotes) | quotes) if quotes.any() else ~quotes
     ends = np.flatnonzero(breaks & outside)
     starts = np.append(0, ends + 1)
     widths = np.diff(np.flatnonzero(breaks[outside]), prepend=-1)

@@ -32,7 +32,7 @@ class Roles:
         for column in (column for column in named if named[column] > 1):
             rule = "Series, targets and predictions need columns of their own, and such a column is no expert."
             raise InputError(f"Column {shown(column.name)} is named twice, and can't have both roles. {rule}")
-        self.series = first_alike(np.zeros_like(table.rows), *(key.texts() for key in keys))
+        self.series = first_alike(*(key.texts() for key in keys)) if keys else np.zeros_like(table.rows)
         rest = [column for column in table.columns if column not in named]
         for column in rest:
             column.is_index |= self._is_index(column)
