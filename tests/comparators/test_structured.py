@@ -52,6 +52,13 @@ def test_additive(seed, d, constant, loss):
     assert_brackets(best, least_loss(x, y, constant, loss))
 
 
+def test_additive_with_far_more_knots_than_rounds():
+    """The errors are then variables of the program too."""
+    x, y = rounds(2, 10, 4)
+    best = Additive(0.3).best(arena.game("regression(d=4)"), x, y)
+    assert_brackets(best, least_loss(x, y, 0.3, "square"))
+
+
 def test_additive_with_too_few_knots_still_brackets(monkeypatch):
     (x, y), game = rounds(2, 300, 2), arena.game("regression(d=2)")
     exact = Additive(3).best(game, x, y, threshold=0)

@@ -35,10 +35,9 @@ class ConicFit:
         """
         targets = self.y - self.centre
         if is_exactly(self.loss, Square):
-            design, scale = self.design / self.reach, self.reach**2
-            point, multipliers, _ = region.solve(2 * (design.T @ design), -2 * (design.T @ targets) / self.reach)
+            point, multipliers = _least_squares(self.design / self.reach, targets / self.reach, region)
             lines = Lines.with_slopes(self.loss, 2 * (self.design @ point - targets), targets)
-            return point, lines, multipliers * scale
+            return point, lines, multipliers * self.reach**2
         if len(targets) > MAX_ROWS:
             return self._solve_some(region)
         if not has_kink(self.loss):
@@ -95,3 +94,19 @@ class ConicFit:
         rounding = (np.diff(stacked.indptr) + 8) * EPS * (abs(stacked).T @ np.abs(duals))
         stray = np.abs(lines.slopes) * slack + lines.errors * self.reach
         return sum_below(lines.heights, -stray, -multipliers * region.limits, -np.abs(stacked.T @ duals), -rounding)
+
+
+def _least_squares(design: Any, targets: Array, region: Region) -> tuple[Array, Array]:
+    """The best v and the region's multipliers.
+
+    The solver factors a dense matrix. That has a row for each entry of v or, if the errors are variables too, for each
+    round, so a wide and sparse design needn't cost the cube of its width.
+    """
+    rounds, size = design.shape
+    if size <= 2 * rounds or 4 * (design != 0).sum() > rounds * size:
+        return region.solve(2 * (design.T @ design), -2 * (design.T @ targets))[:2]
+    matrix = sparse.block_array([[design, -sparse.eye_array(rounds)], [region.matrix, None]])
+    with_errors = Region(matrix, np.append(targets, region.limits), rounds + region.equalities, region.round)
+    squares = sparse.diags_array(np.repeat([0.0, 2.0], [size, rounds]))
+    point, multipliers, _ = with_errors.solve(squares, np.zeros(size + rounds))
+    return point[:size], multipliers[rounds:]
