@@ -19,7 +19,8 @@ from . import elementary
 
 Formula: TypeAlias = "int | tuple[Any, ...]"  # the place of an operand, or a function and the formulas that it takes
 
-WIDE, NARROW = 16, 4  # a wide vector fills several registers, whose steps needn't wait for each other
+WIDE = 16  # such a vector fills several registers, whose steps needn't wait for each other
+NARROW = (4, 2, 1)  # for the numbers that are left
 FLOAT, INTEGER, INDEX = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 
 
@@ -190,21 +191,25 @@ def emit(context: Any, builder: Any, job: Any, formula: Formula, kinds: Sequence
             operands[part[1]].write(first, result.as_floats())
         return result
 
-    def loop(so_far: Any, first: Any, last: Any) -> Lanes:
+    def loop(so_far: Lanes, first: Any, last: Any) -> Lanes:
         """Goes on with a reduction, taking as many numbers in each turn as that has lanes."""
-        place, width = cgutils.alloca_once_value(builder, so_far), Lanes(builder, so_far).width
-        with cgutils.for_range_slice(builder, first, last, INTEGER(width)) as (at, _):
-            result = value(formula, at, width).as_floats()
+        place = cgutils.alloca_once_value(builder, so_far.value)
+        with cgutils.for_range_slice(builder, first, last, INTEGER(so_far.width)) as (at, _):
+            result = value(formula, at, so_far.width).as_floats()
             builder.store(combine(Lanes(builder, builder.load(place)), result).value, place)
             turn = builder.block
         _leave_as_it_is(builder.module, turn.terminator)
         return Lanes(builder, builder.load(place))
 
-    wide, narrow = (builder.and_(size, INTEGER(-width)) for width in (WIDE, NARROW))
-    head = cgutils.alloca_once_value(builder, _constant(NARROW, start))
-    with builder.if_then(builder.icmp_signed(">", wide, INTEGER(0))):  # which spares a short array the folding
-        builder.store(loop(_constant(WIDE, start), INTEGER(0), wide).folded(combine, NARROW).value, head)
-    return loop(loop(builder.load(head), wide, narrow).folded(combine, 1).value, narrow, size).value
+    ends = [builder.and_(size, INTEGER(-width)) for width in (WIDE, *NARROW)]
+    head = cgutils.alloca_once_value(builder, _constant(NARROW[0], start))
+    with builder.if_then(builder.icmp_signed(">", ends[0], INTEGER(0))):  # which spares a short array the folding
+        wide = loop(Lanes(builder, _constant(WIDE, start)), INTEGER(0), ends[0])
+        builder.store(wide.folded(combine, NARROW[0]).value, head)
+    so_far = Lanes(builder, builder.load(head))
+    for width, first, last in zip(NARROW, ends, ends[1:], strict=False):
+        so_far = loop(so_far.folded(combine, width), first, last)
+    return so_far.value
 
 
 def _leave_as_it_is(module: Any, jump_back: Any) -> None:
