@@ -26,8 +26,8 @@ def growth_factors(game: OpenGame, data: Dataset, are_prices: bool) -> Dataset:
     if "high" in game.unstated and _look_like_prices(data):
         raise InputError(
             f"{data.source} seems to hold prices, and the game takes growth factors, such as 1.02 for a rise of 2%. "
-            "To play each price over the one before, give --prices (prices=True in Python). If these are growth "
-            f"factors, state their range, as in {game.with_range}"
+            "To play each price over the one before, give --prices (prices=True in Python). Write a return r as 1 + r. "
+            f"If these are growth factors, state their range, as in {game.with_range}"
         )
     return data
 

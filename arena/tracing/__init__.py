@@ -23,7 +23,8 @@ of rounds 1, 2 and so on, and the others repeat in turn, with t symbolic.
   an `assert`, and the other outputs then mean nothing. It doesn't cover an index out of range, which JAX clamps, or a
   division by 0 or the like, which gives inf or NaN as in NumPy: a proof must rule those out.
 - With `for_proof` or `sizes`, `failed` also covers such arithmetic on single numbers, even if its result is unused.
-  Code that catches errors, or keeps state that can't be read, is then refused.
+  It covers an index out of range too. Code that catches errors, keeps state that can't be read, or does to a number
+  what a symbol can't follow, such as `str` or `is True`, is then refused.
 - A `jit` equation whose `name` is a key of `calls` is a call of a set's `project` or `lowest`, or of a loss's `value`,
   `slope` or `gradient`, and `calls[name]` is that object and method. Those named `prediction` and `arm` give just
   that, and `simplex_height` stands for the iteration in `lower_to_simplex` (see `projections`).

@@ -18,7 +18,7 @@ from ..rules.state import GENERATORS
 from .linear import Operations, Read, Straight, combination, number, vector
 from .memory import as_number
 from .namespaces import standing_in
-from .paths import Refusal, Value, following, here, is_traced_code, proving, refusal_of, refuse
+from .paths import AS_TEXT, Refusal, Value, following, here, is_traced_code, proving, refusal_of, refuse
 from .rounds import refusing
 from .snapshots import Unreadable
 from .stand_ins import Conversion, stand_in
@@ -28,7 +28,7 @@ from .veils import Geometry, Veil, is_veiled_exactly, veiled
 DRAWS = "it draws at random"
 ANOTHER_BRANCH = "it takes another branch on symbols than on numbers, or may"
 FORBIDDEN_CALLS = {
-    Symbol.__format__.__code__: "it reads a vector's coordinates, or a number that changes, as text",
+    Symbol.__format__.__code__: AS_TEXT,
     random.SystemRandom.getrandbits.__code__: DRAWS,  # NumPy seeds a new generator from it
 }
 

@@ -13,7 +13,7 @@ from ..comparators import Polytope
 from ..forms import Part, is_exactly
 from ..rules import Game
 from .namespaces import standing_in
-from .paths import Nodes, Path, Refusal, Value, following, is_traced_code, proving, refusal_of, sizing
+from .paths import AS_TEXT, Nodes, Path, Refusal, Value, following, is_traced_code, proving, refusal_of, sizing
 from .projections import projection_on
 from .snapshots import Snapshot
 from .symbols import Function, Symbol, as_array, node, raw
@@ -33,6 +33,8 @@ def explore(run: Callable[[], dict[str, Value]], logs: Collection[str] = ()) -> 
         path, count = Path([*choices], nodes), count + 1
         with following(path):
             result = _on_path(run, logs, errors)
+        if result and path.as_text is not None:  # the message of an error can do no harm
+            raise Refusal(AS_TEXT + path.as_text)
         failed: Value = result is None or (bool(path.faults) and functools.reduce(jnp.logical_or, path.faults))
         for depth in reversed(range(len(choices), len(path.conditions))):
             if count >= MOST_PATHS:

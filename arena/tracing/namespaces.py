@@ -5,6 +5,7 @@ import contextlib
 import dis
 import functools
 import gc
+import inspect
 import itertools
 import sys
 from collections.abc import Callable, Container, Iterator
@@ -77,6 +78,20 @@ def _handles_errors(code: CodeType) -> bool:
     return is_bare or "CHECK_EXC_MATCH" in steps or "suppress" in code.co_names
 
 
+@functools.cache
+def _tests_identity(code: CodeType) -> bool:
+    """Whether it has `is True`, `case False` or the like, which no symbol can answer."""
+    steps = list(dis.get_instructions(code))
+    operands = (each.argval for k, step in enumerate(steps) if step.opname == "IS_OP" for each in steps[k - 2 : k])
+    return any(each is True or each is False or each in ("True_", "False_") for each in operands)
+
+
+def _arguments(frame: FrameType) -> list[Value]:
+    """Of a call that has just begun. The first may be a learner, whatever it is called."""
+    names, rest, _, values = inspect.getargvalues(frame)
+    return [*(values[name] for name in names if name in values), *(values.get(rest, ()) if rest else ())]
+
+
 def _is_a_plugins(module: str) -> bool:
     """Installed code counts too, since a learner may come in a package."""
     return module.partition(".")[0] not in LIBRARIES | OURS
@@ -86,7 +101,7 @@ def _used_by(frame: FrameType) -> Iterator[tuple[Value, str]]:
     """The globals that the function names, and the data that it names in the user's classes and modules."""
     names, module = frame.f_code.co_names, frame.f_globals
     yield from ((module, name) for name in _globals_in(frame.f_code) if name in module or name in vars(builtins))
-    for value in (type(frame.f_locals.get("self")), *map(module.get, names)):
+    for value in (*map(type, _arguments(frame)[:1]), *map(module.get, names)):
         for owner in value.__mro__ if isinstance(value, type) else [value] if isinstance(value, ModuleType) else []:
             home = owner.__module__ if isinstance(owner, type) else owner.__name__
             for name in names if home.partition(".")[0] not in LIBRARIES else ():
@@ -97,10 +112,11 @@ def _used_by(frame: FrameType) -> Iterator[tuple[Value, str]]:
 
 
 def _classes_in(frame: FrameType) -> set[type]:
-    """The user's classes that the function names, or that its `self` is made of."""
-    copier = Copier(lambda _, leaf: leaf)
-    copier("self", frame.f_locals.get("self"))
-    kinds = (*copier.form.values(), *map(frame.f_globals.get, _globals_in(frame.f_code)))
+    """The user's classes that the function names, or that its arguments hold or are made of."""
+    kinds = [frame.f_globals.get(name) for name in _globals_in(frame.f_code)]
+    copier = Copier(lambda _, leaf: kinds.append(leaf))
+    copier("arguments", _arguments(frame))
+    kinds += copier.form.values()
     return {cls for kind in kinds if isinstance(kind, type) for cls in kind.__mro__ if _is_a_plugins(cls.__module__)}
 
 
@@ -127,7 +143,7 @@ def _serves_a_library(frame: FrameType, traced: Container[int]) -> bool:
 @contextlib.contextmanager
 def standing_in(stand_in: Callable[[Value], Value] = stand_in) -> Iterator[None]:
     """Names are replaced as each function is entered. Code that changes one is refused, since that is hidden state."""
-    seen: dict[int, set[type]] = {}  # for each function's code, the types of its `self`
+    seen: dict[int, set[tuple[type, ...]]] = {}  # for each function's code, the types of its arguments
     replaced: dict[tuple[int, str], Replacement] = {}
     classes: dict[type, tuple[Snapshot, str]] = {}  # what each held at first, and the line that led to it
 
@@ -135,7 +151,7 @@ def standing_in(stand_in: Callable[[Value], Value] = stand_in) -> Iterator[None]
         code = frame.f_code
         if not is_traced_code(frame) or _serves_a_library(frame, seen):
             return
-        kinds, kind = seen.setdefault(id(code), set()), type(frame.f_locals.get("self"))
+        kinds, kind = seen.setdefault(id(code), set()), tuple(map(type, _arguments(frame)))
         if kind in kinds:
             return
         kinds.add(kind)
@@ -143,6 +159,8 @@ def standing_in(stand_in: Callable[[Value], Value] = stand_in) -> Iterator[None]
             place = quote(code.co_filename, code.co_firstlineno)
             if for_proof.get() and _handles_errors(code):
                 raise Refusal(f"it catches errors, and a proof can't follow it into the handler{place}")
+            if for_proof.get() and _tests_identity(code):
+                raise Refusal(f"it compares with `is True` or `is False`, which a proof can't follow{place}")
             classes.update({cls: (_held_by(cls), place) for cls in _classes_in(frame) - classes.keys()})
         for owner, name in _used_by(frame):
             if (id(owner), name) not in replaced:

@@ -16,6 +16,7 @@ Frames: TypeAlias = Iterable[tuple[FrameType, int]]
 
 MOST_BRANCHES = 32  # on one path
 MOST_OPERATIONS = 12_000  # on all the paths of one call
+AS_TEXT = "it reads a vector's coordinates, or a number that changes, as text"
 CALLERS = {"_on_path", "play", "refusing"}  # of the code that is traced, so no frame beyond them is quoted
 LIBRARIES = sys.stdlib_module_names | {"_pytest", "attr", "attrs", "jax", "jaxlib", "numba", "numpy", "optax", "scipy"}
 
@@ -93,6 +94,7 @@ class Path:
     conditions: list[Value] = attrs.Factory(list)
     places: list[str] = attrs.Factory(list)
     faults: list[Value] = attrs.Factory(list)  # the conditions under which Python's own arithmetic raises an error
+    as_text: str | None = None  # where a value was first turned into text, which holds nothing of it
 
     def branch(self, condition: Value) -> bool:
         for earlier, choice in zip(self.conditions, self.choices, strict=False):

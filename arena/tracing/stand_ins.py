@@ -15,7 +15,7 @@ from . import projections
 from .alike import check_function
 from .paths import Nodes, Path, Value, current, following, refuse
 from .sizes import exactly, is_from_outside, length
-from .symbols import Function, Symbol, as_array, call, is_unknown, raises_if, raw, wrapped
+from .symbols import Function, Symbol, as_array, call, is_unknown, may_overflow, raises_if, raw, wrapped
 
 
 class Conversion(type):
@@ -122,6 +122,8 @@ def _math(function: Function, *args: Value, **options: Value) -> Value:
     name, args = function.__name__, tuple(list(each) if isinstance(each, Iterator) else each for each in args)
     if name in UNDEFINED:
         raises_if(UNDEFINED[name], *args)
+    if name in ("exp", "exp2", "expm1", "cosh", "sinh", "pow") and is_unknown(args):
+        may_overflow(np.float_power(*args) if name == "pow" else np.exp(*args))
     if (exact := exactly(function, args, options)) is not None:
         return exact
     if not is_unknown(args):

@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .alike import check_function, check_index
-from .paths import MOST_OPERATIONS, Unknown, Value, current, for_proof, is_traced_code, refuse, sizing, unwatched
+from .paths import MOST_OPERATIONS, Unknown, Value, current, for_proof, here, is_traced_code, refuse, sizing, unwatched
 
 Function: TypeAlias = Callable[..., Value]
 
@@ -243,6 +243,16 @@ class Symbol:
         index = as_array(index)
         return _decided(index.value) if self._is_mask(index, None) else raw(index)
 
+    def _checked(self, index: Value) -> Value:
+        """An index out of range raises an error, even if its entry is never used."""
+        parts, shape = index if isinstance(index, tuple) else (index,), np.shape(self.value)
+        if for_proof.get() and not any(each is None or each is ... for each in parts):
+            for each, length in zip(parts, shape, strict=False):
+                if isinstance(each, Symbol) and each.dtype != bool and not 0 < (each.below or 0) <= length:
+                    raises_if(lambda beyond: beyond, ((each >= length) | (each < -length)).any())
+        check_index(self.value, index := self._index(index))
+        return index
+
     @staticmethod
     def _is_mask(index: Value, shape: tuple[int, ...] | None) -> bool:
         return isinstance(index, Symbol) and index.dtype == bool and is_unknown(index) and shape in (None, index.shape)
@@ -250,7 +260,7 @@ class Symbol:
     def __getitem__(self, index: Value) -> Value:
         if self._is_mask(index, self.shape):
             return Selection(self.value, index.value)
-        check_index(self.value, index := self._index(index))
+        index = self._checked(index)
         if any(np.ndim(each) for each in jax.tree.leaves(index)):
             return apply(operator.getitem, _get, self, index)
         taken = self.view(lambda array: apply(operator.getitem, _get, array, index))
@@ -267,8 +277,7 @@ class Symbol:
         elif index is ... or (isinstance(index, slice) and self._index(index) == slice(None)):
             self.write(new)
         else:
-            check_index(self.value, index := self._index(index))
-            self.write(apply(_set_in_copy, _set, self, index, new))
+            self.write(apply(_set_in_copy, _set, self, self._checked(index), new))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *args: Value, **options: Value) -> Value:
         if method == "__call__":
@@ -348,6 +357,8 @@ class Symbol:
         return float(self.__array__())
 
     def __format__(self, _: str) -> str:
+        if for_proof.get() and current().as_text is None:
+            current().as_text = here()
         return "(a traced value)"
 
     def __repr__(self) -> str:
@@ -417,6 +428,19 @@ def raises_if(condition: Function, *numbers: Value) -> None:
             current().faults.append(fault)
 
 
+def may_overflow(result: Value) -> None:
+    """An error too. This condition never holds, but keeps the result in the graph, where its range is judged."""
+    raises_if(lambda each: np.abs(each) < -1, result)
+
+
+def _refuse_truths(ufunc: np.ufunc, *operands: Value) -> None:
+    """True + True is 2 in Python and True in NumPy, and a symbol doesn't know whose it is."""
+    if for_proof.get() and ufunc in (np.add, np.invert) and is_unknown(operands):
+        kinds = [(np.ndim(each), getattr(each, "dtype", type(each))) for each in operands]
+        if all(kind == (0, bool) for kind in kinds):
+            refuse("it applies + or ~ to single truths, on which Python and NumPy differ: use int(), `or` or `not`")
+
+
 def _operate(ufunc: np.ufunc, left: Value, right: Value) -> Value:
     if ufunc is np.power and not np.ndim(left) and (is_unknown(right) or np.any(raw(right) < 0)):
         left = left * 1.0  # as Python's whole numbers do
@@ -426,7 +450,10 @@ def _operate(ufunc: np.ufunc, left: Value, right: Value) -> Value:
         raises_if(lambda _, divisor: divisor == 0, left, right)
     elif ufunc is np.power and (is_unknown(right) or np.any(raw(right) < 0)):
         raises_if(lambda base, exponent: (base == 0) & (exponent < 0), left, right)
+    _refuse_truths(ufunc, left, right)
     result = call(ufunc, left, right)
+    if ufunc is np.power and is_unknown(right):
+        may_overflow(result)
     if isinstance(result, Symbol) and result.dtype.kind == "i" and type(right) is int and right > 0:
         if ufunc is np.remainder:
             result.below = right
@@ -439,8 +466,12 @@ def _define(name: str, ufunc: np.ufunc) -> None:
     def in_place(self: Symbol, other: Value) -> Value:
         return call(ufunc, self, other, out=self) if self.ndim else _operate(ufunc, self, other)
 
+    def unary(self: Symbol) -> Value:
+        _refuse_truths(ufunc, self)
+        return call(ufunc, self)
+
     if ufunc.nin == 1:
-        setattr(Symbol, f"__{name}__", lambda self: call(ufunc, self))
+        setattr(Symbol, f"__{name}__", unary)
     else:
         setattr(Symbol, f"__{name}__", lambda self, other: _operate(ufunc, self, other))
         setattr(Symbol, f"__r{name}__", lambda self, other: _operate(ufunc, other, self))

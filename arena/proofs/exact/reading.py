@@ -13,15 +13,17 @@ from jax.extend.core import ClosedJaxpr, Literal
 from jax.interpreters.partial_eval import dce_jaxpr
 from sympy import Expr
 
+from ...rules.parameters import MAX_ROUNDS
 from ...tracing import float64
 from ...tracing.graphs import Graph
 from .algebra import NUMBERS
 from .reals import INDEX, NO, OPERATIONS, Real, Reals, above, entrywise, equal, made, negation, number, select
-from .terms import Every, Fact, Total, Unfit, at, is_entry
+from .terms import Branch, Every, Fact, Total, Unfit, at, is_entry
 
 Equation: TypeAlias = Any  # of a jaxpr
 
 MOST_OPERATIONS = 30_000
+MOST_CASES = 64  # of an index that isn't known
 UNLIKE = "it treats some entries unlike others, and a proof for every d can't"
 OF_TRUTHS = {"not", "and", "or", "select_n"}
 FOLDS = {"reduce_sum": "add", "reduce_prod": "mul", "reduce_and": "and", "reduce_or": "or"}
@@ -113,6 +115,8 @@ class Reader:
             return self._moved(equation, operands)
         if not operands or (result := self._computed(equation, operands)) is None:
             raise Unfit(f"it uses the operation {name}, which has no exact formula here")
+        if equation.outvars[0].aval.dtype.kind == "i" and any(map(_may_wrap, np.ravel(result))):
+            raise Unfit("a whole number may pass 2⁶³ in a long game, where NumPy's overflow: make it a float first")
         return [result]
 
     def _computed(self, equation: Equation, operands: list[Reals]) -> Reals | None:
@@ -177,6 +181,8 @@ class Reader:
                 return [np.array(attrs.evolve(entry, term=at(entry.term, "u"), needs=needs))]
             raise Unfit(UNLIKE)
         if unknown := next((each for each in indices if not each.term.is_Integer or each.needs | each.always), None):
+            if min(operands[0].shape) > MOST_CASES:
+                raise Unfit(f"it looks up one of more than {MOST_CASES} entries, by a number that changes")
             result = np.array(number(math.nan))
             for k in map(number, range(min(operands[0].shape))):
                 fix = functools.partial(entrywise, lambda each, k=k: k if each == unknown else each)
@@ -208,6 +214,22 @@ def _rearranged(equation: Equation, operands: list[Reals], indices: range) -> li
         return number(code) if primitive.name == "iota" or math.isnan(code) else pool[int(code)]
 
     return [entrywise(entry, np.asarray(each, float)) for each in (moved if primitive.multiple_results else [moved])]
+
+
+def _may_wrap(entry: Real) -> bool:
+    """Each unknown whole number is taken to be a count, as large as the rounds of the longest game."""
+
+    def most(term: Expr) -> float:
+        if term.is_Add or term.is_Mul:
+            return float((sum if term.is_Add else math.prod)(map(most, term.args)))
+        if term.is_Pow:
+            return float(np.float_power(most(term.base), most(term.exp)))
+        if isinstance(term, Branch):
+            return max(map(most, term.args[1:]))
+        return abs(float(term)) if term.is_Number else MAX_ROUNDS
+
+    with np.errstate(over="ignore"):
+        return most(entry.term) >= 2**63
 
 
 def _is_index(entry: Real) -> bool:
