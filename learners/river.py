@@ -42,7 +42,7 @@ class River(Learner):
         model = _named(self.model) if isinstance(self.model, str) else self.model
         if isinstance(model, type) and issubclass(model, Regressor):
             model = _make(model, self.parameters, game, rng)
-        elif not isinstance(model, Regressor):
+        elif not isinstance(_last_step(model), Regressor):
             raise InputError(f"{getattr(model, '__name__', type(model).__name__)} is not a River regressor")
         elif self.parameters:
             raise InputError(f"the model is already made, so it can't be given {', '.join(self.parameters)}")
@@ -59,6 +59,13 @@ class River(Learner):
 
     def features(self, x: Array) -> dict[int | str, float]:
         return {self.key(k): value for k, value in enumerate(x.tolist()) if value == value}
+
+
+def _last_step(model: Any) -> Any:
+    """A pipeline is whatever it ends in."""
+    from river.compose import Pipeline
+
+    return _last_step(model[-1]) if isinstance(model, Pipeline) else model
 
 
 def _reads_names(model: object) -> bool:
