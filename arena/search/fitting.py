@@ -28,7 +28,7 @@ from ..runs import (
     game as build_game,
     label,
 )
-from ..runs.chance import foreign_chance, lasting_state
+from ..runs.chance import foreign_chance, watching
 from ..specs import GivenGame, GivenLearner, expand, settled
 from ..workers.cluster import Scheduler
 from .budget import Budget
@@ -236,9 +236,9 @@ def _point(search: Search, game: GivenGame, learner: GivenLearner) -> Point:
     twice = tightest.threshold.has_another_side(functools.partial(_stands, tightest.result))
     tighter = _audit(tightest.result, tightest.threshold.loosened(0.5)) if 0 < abs(constant) < math.inf else None
     is_faint = bool(tighter and tighter.excess is not None and tighter.excess <= _rounding(tighter, tightest.result))
-    worst = _played(hunt, tightest.trial, certify=True)
-    doubt = lasting_state(hunt.setting.learner, tightest.result)
-    return Point(constant, worst, line, constant, greatest, twice, is_faint, doubt)
+    with watching(hunt.setting.learner, tightest.result) as doubts:
+        worst = _played(hunt, tightest.trial, certify=True)
+    return Point(constant, worst, line, constant, greatest, twice, is_faint, *doubts)
 
 
 def _point_by_chance(hunt: Hunt, line: str, false_alarm: float) -> Point:
