@@ -63,6 +63,23 @@ def test_their_safe_neighbours_are_proved(quick, condition):
     assert prove(learning_while(condition)).verdict == "proved"
 
 
+def test_a_whole_number_that_outgrows_a_count(quick, monkeypatch):
+    class Summing(Hedge):
+        n, squares = 0, np.int64(0)
+
+        def update(self, x, y):
+            self.n += 1
+            if self.squares >= 0:
+                self.total += y
+            self.squares = self.squares + self.n * self.n  # n³/3 passes 2⁶³ in round 3,024,617
+
+    monkeypatch.setattr("arena.proofs.floats.LENGTHS", ())
+    proof = arena.prove(
+        "choice(d=2)", Summing, claim=CLAIM, rounds="all", potential=log_weight, invariant=lambda me, t: me.squares >= 0
+    )
+    assert (proof.verdict, "self.squares may grow" in proof.reason) == ("inconclusive", True)
+
+
 def test_the_message_of_an_assertion_may_show_a_value(quick):
     def checked(me):
         assert me.total.sum() >= 0, f"the totals are {me.total}"

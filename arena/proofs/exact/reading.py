@@ -17,7 +17,7 @@ from ...rules.parameters import MAX_ROUNDS
 from ...tracing import float64
 from ...tracing.graphs import Graph
 from .algebra import NUMBERS
-from .reals import INDEX, NO, OPERATIONS, Real, Reals, above, entrywise, equal, made, negation, number, select
+from .reals import INDEX, NO, OPERATIONS, Real, Reals, above, entrywise, equal, made, negation, number, select, terms_of
 from .terms import Branch, Every, Fact, Total, Unfit, at, is_entry
 
 Equation: TypeAlias = Any  # of a jaxpr
@@ -115,7 +115,9 @@ class Reader:
             return self._moved(equation, operands)
         if not operands or (result := self._computed(equation, operands)) is None:
             raise Unfit(f"it uses the operation {name}, which has no exact formula here")
-        if equation.outvars[0].aval.dtype.kind == "i" and any(map(_may_wrap, np.ravel(result))):
+        if equation.outvars[0].aval.dtype.kind == "i" and any(
+            most(each) >= 2**63 for each in terms_of(np.asarray(result))
+        ):
             raise Unfit("a whole number may pass 2⁶³ in a long game, where NumPy's overflow: make it a float first")
         return [result]
 
@@ -216,20 +218,16 @@ def _rearranged(equation: Equation, operands: list[Reals], indices: range) -> li
     return [entrywise(entry, np.asarray(each, float)) for each in (moved if primitive.multiple_results else [moved])]
 
 
-def _may_wrap(entry: Real) -> bool:
-    """Each unknown whole number is taken to be a count, as large as the rounds of the longest game."""
-
-    def most(term: Expr) -> float:
-        if term.is_Add or term.is_Mul:
-            return float((sum if term.is_Add else math.prod)(map(most, term.args)))
-        if term.is_Pow:
+def most(term: Expr) -> float:
+    """The size of a whole number, if each unknown one is a count, as large as the rounds of the longest game."""
+    if term.is_Add or term.is_Mul:
+        return float((sum if term.is_Add else math.prod)(map(most, term.args)))
+    if term.is_Pow:
+        with np.errstate(over="ignore"):
             return float(np.float_power(most(term.base), most(term.exp)))
-        if isinstance(term, Branch):
-            return max(map(most, term.args[1:]))
-        return abs(float(term)) if term.is_Number else MAX_ROUNDS
-
-    with np.errstate(over="ignore"):
-        return most(entry.term) >= 2**63
+    if isinstance(term, Branch):
+        return max(map(most, term.args[1:]))
+    return abs(float(term)) if term.is_Number else MAX_ROUNDS
 
 
 def _is_index(entry: Real) -> bool:

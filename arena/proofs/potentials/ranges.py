@@ -12,7 +12,9 @@ from mpmath.ctx_iv import ivmpf
 from sympy import Add, Expr, Tuple, exp
 
 from ...comparators import Free
+from ...rules.parameters import MAX_ROUNDS
 from ..exact.algebra import REALS, algebra_of, meet
+from ..exact.reading import most
 from ..exact.reals import terms_of
 from ..exact.terms import Branch, Fact, Total, at, extreme_of, summands, symbols_in
 from .induction import Induction
@@ -28,6 +30,8 @@ def doubt_about(induction: Induction) -> str | None:
     steps = [Step(induction, round, leaders) for round in model.rounds for leaders in _leaders(induction, round)]
     if not all(step.is_bounded(power) for step in steps for power in step.round.powers):
         return f"an exponential may overflow. {ADVICE}"
+    for leaf in (leaf for step in steps for leaf in step.beyond_counts()):
+        return f"the whole number {leaf} may grow by more than 1 in a round, until it overflows. Make it a float"
     loose, fading = {leaf for round in model.rounds for leaf in round.after if leaf.startswith("self")}, set[str]()
     while loose:  # a number may depend in any way on those that are settled before it
         slopes = {leaf: [slope for step in steps for slope in step.slopes(leaf, loose)] for leaf in loose}
@@ -129,6 +133,14 @@ class Step:
                     parts = [] if self.is_bounded(new) else [each for each in parts if not self.is_bounded(each)]
                 if parts:
                     yield self.range(Add(*(part / olds[k] for part in parts))) if k < len(olds) else REALS
+
+    def beyond_counts(self) -> Iterator[str]:
+        """Whole numbers were judged not to overflow, given that those of the state grow as counts do."""
+        graph = self.model.trace.rounds[self.round.place]
+        for leaf, kind in zip(graph.outputs, graph.jaxpr.out_avals, strict=True):
+            news = terms_of(self.round.after[leaf]) if kind.dtype.kind == "i" and leaf in self.round.after else ()
+            if any(most(side) > MAX_ROUNDS + 1 for new in news for side in self._sides(new)):
+                yield leaf
 
     def may_fade(self, term: Expr, fading: set[str]) -> bool:
         whole = self._behind(term)
