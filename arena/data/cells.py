@@ -20,7 +20,8 @@ _AMOUNT = re.compile(
 _DOTTED_DATE = re.compile(
     r"\d{1,4}\. ?\d{1,2}\.(?: ?\d{1,4}\.?)?(?: [\d.]+)?|\d{1,2}(?:\. ?|-)[^\W\d_]{3,}|\d{4} \d\d?(?: \d\d?)?"
 )
-TOTAL = r"(?i)^((grand |sub-?)?totals?|totale|sum|summe|somme|gesamt|average|avg|mean|mittelwert|moyenne)( ?[:(].*)?$"
+_SUMMARIES = "totale|sum|summe|somme|gesamt|average|avg|mean|mittelwert|moyenne|median|(min|max)(imum)?|std(ev)?|sd"
+TOTAL = rf"(?i)^((grand |sub-?)?totals?|{_SUMMARIES})( ?[:(].*)?$"
 
 
 def is_missing(cell: str) -> bool:

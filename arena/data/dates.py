@@ -8,7 +8,7 @@ import polars as pl
 
 from .cells import shown
 from .dataset import Rows
-from .roles import YEAR
+from .roles import DATE, YEAR
 from .series import check_unique
 from .table import SERIES, Column, Table
 
@@ -79,6 +79,13 @@ def _part_rankings(cells: pl.Series) -> list[Rows]:
     return next(filter(None, (_rankings(prefix + cells) for prefix in [*prefixes, "2000 1 1 "])), [])
 
 
+def _lack_a_year(cells: pl.Series) -> bool:
+    """Whether they are days such as 1225 and 0107, which would pass for counts."""
+    if not cells.str.contains(r"^\d{3,4}$").all() or cells.str.contains(r"^(1[6-9]|2[01])\d\d$").all():
+        return False
+    return any(list(_in_format(cells.str.zfill(4) + "2000", form)) for form in ("%m%d%Y", "%d%m%Y"))
+
+
 def date_order(table: Table, clock: list[Column], rows: Rows, series: Rows, may_repeat: bool) -> Rows:
     """The `rows`, which are grouped by `series`, in date order within each series.
 
@@ -88,6 +95,8 @@ def date_order(table: Table, clock: list[Column], rows: Rows, series: Rows, may_
     texts, *cells = (column.texts(rows) for column in clock)
     is_short_year = re.fullmatch(YEAR, dates.name.casefold()) and texts.str.contains(r"^\d\d?$").all()
     readings = _rankings("1 jan " + texts.str.zfill(2) if is_short_year else texts)
+    if re.fullmatch(DATE, dates.name.casefold()) and _lack_a_year(texts):
+        readings = []
     if not may_repeat and not (readings and (np.diff(readings[0])[within] > 0).all()):
         check_unique(table, dates, rows, [series, readings[0] if readings else texts, *cells], _REPEATED)
     if not readings:

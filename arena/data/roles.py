@@ -7,15 +7,17 @@ import numpy as np
 import polars as pl
 
 from ..errors import InputError
-from .cells import TOTAL, has_digit, shown
+from .cells import TOTAL, has_digit, is_missing, shown
 from .dataset import Floats
 from .figures import parse, read_numbers
 from .table import SERIES, Column, Table, first_alike
 
-_DATE = r"(.*[ _.])?(date|datetime|timestamp)|datum|fecha|ds"
+DATE = r"(.*[ _.])?(date|datetime|timestamp)|datum|fecha|ds"
 _PARTS = ("quarter", "month|monat|mois", "week|woche", "day|weekday", "time|zeit|hour|period", "minute")
 YEAR = "year|jahr|année|año"
-_CALENDAR = "|".join([r"(.*[ _.])?id", YEAR, *_PARTS])
+_UNIT = "|".join([YEAR, *_PARTS, "yr|wk"])
+_QUALIFIED = rf"((fiscal|financial|calendar|iso)[ _.]?)?({_UNIT})([ _.]?(of[ _.]?({_UNIT})|number|num|no|nr))?"
+_CALENDAR = rf"(.*[ _.])?id|{_QUALIFIED}|fy|dow|doy"  # but not `last_year`, which is a forecast
 _COUNTER = r"index|idx|row|round|step|obs|iteration|trial|epoch|number|no\.?|nr\.?|#|\.\.\.1"
 _LETTER = "[tnik]"  # a counter's name, but as likely an expert's
 _DATED = re.compile(r"(?<!\d)(1[6-9]|2[01])\d\d(?!\d)|\d\d?[-/. ]+(\d\d?|[^\W\d_]{3,})[-/. ]+\d\d")
@@ -57,7 +59,7 @@ class Roles:
             restarts = len(set(first)) > 2 and (np.isin(np.diff(first), (0, 1)) | (first[1:] == first[0])).all()
             return column.is_text or (not (np.concatenate(each) % 1).any() and (restarts or all(map(_trend, each))))
         is_first = not column.name and column is self.table.columns[0]
-        return is_first or _is_named(column, _DATE, r"unnamed: \d+|__index_level_\d+__")
+        return is_first or _is_named(column, DATE, r"unnamed: \d+|__index_level_\d+__")
 
     def _holds_values(self, column: Column) -> bool:
         """A column that doesn't gets a note."""
@@ -76,7 +78,7 @@ class Roles:
 
     def _clock(self) -> list[Column]:
         """The column that dates the rows, and then those that divide its dates, such as the hour. There may be none."""
-        indexes = [_DATE, YEAR, "t|round|step", *_PARTS]
+        indexes = [DATE, YEAR, "t|round|step", *_PARTS]
         dates, years, rounds, *parts = ([c for c in self.unused if c.is_index and _is_named(c, n)] for n in indexes)
         texts = [c for c in self.unused if c.is_text and 2 * len([*filter(_DATED.search, c.sample)]) > len(c.sample)]
         stamps = [c for part in parts for c in part if c in texts or _figures(c.sample[:1]).sum() > 10_000]
@@ -100,6 +102,8 @@ class Roles:
         label, notes = self.label, self.table.notes
         if label and (row := label.texts().str.contains(TOTAL).index_of(True)) is not None:
             raise self.table.error(row, label, f"{shown(label.text(row))} marks totals among the data. Delete the row.")
+        if label and is_sorted and 2 * sum(map(has_digit, label.sample)) > len(label.sample):
+            self._check_foot(label)
         if label and label.is_text and not is_sorted:
             notes.append(f"Played the rows from the top, without reading column {shown(label.name)} as dates.")
         elif label and not is_sorted and _trend(_figures(label.sample)) < 0:
@@ -107,6 +111,14 @@ class Roles:
         repeating = [shown(c.name) for c in self.unused if 2 <= len(set(c.sample)) <= len(c.sample) / 2]
         if repeating and not self.clock and not self.keys:
             notes.append(f"Played all the rows as one series, whatever column {repeating[0]} says. {SERIES}")
+
+    def _check_foot(self, dates: Column) -> None:
+        """Summaries go by more names than we can list, and none of them is a date."""
+        outcomes, experts = ([~np.isnan(each.values) for each in part] for part in (self.outcomes, self.experts))
+        for row in np.flatnonzero(np.all(outcomes, axis=0) & np.any(experts, axis=0))[-1:]:
+            if not has_digit(word := dates.text(row)) and not is_missing(word):
+                advice = "If the row sums up others, delete it. To play the rows as they stand, give --ignore-dates."
+                raise self.table.error(row, dates, f"{shown(word)} is no date, yet the row has figures. {advice}")
 
     def note_doubts(self, y: Column | None) -> None:
         """On experts that may be something else, and on a last row that may be the total."""
@@ -128,9 +140,10 @@ def _might_be_index(column: Column, target: Floats) -> bool:
     values = column.values[~np.isnan(column.values)]
     if _is_named(column, _CALENDAR, _COUNTER) or (_is_named(column, _LETTER) and _trend(values)):
         return True
-    if len(values) < 3 or not _trend(values) or (values % 1).any():
+    if len(values) < 3 or not (_trend(values) or _is_named(column, rf"(.*[ _.])?({_UNIT})([ _.].*)?")):
         return False
-    return values.min() in (0, 1) or not (abs(target - (values[0] + values[-1]) / 2) <= 1.5 * np.ptp(values)).any()
+    is_apart = not (abs(target - (values.min() + values.max()) / 2) <= 1.5 * np.ptp(values)).any()
+    return not (values % 1).any() and (is_apart or values.min() in (0, 1))
 
 
 def _is_named(column: Column, *patterns: str) -> bool:

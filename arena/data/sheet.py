@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections.abc import Callable
+from typing import Any
 
 import attrs
 import numpy as np
@@ -9,11 +11,20 @@ import polars as pl
 
 from ..errors import InputError
 from .cells import TOTAL, has_digit, is_number, is_spoilt_number, is_word, shown
-from .dataset import Mask, Rows
+from .dataset import Floats, Mask, Rows
 from .figures import parse
 from .table import Column, Table, listed
 
 HEAD_ROWS, _HEAD_CELLS, _FOOT_ROWS = 300, 20_000, 40
+_SUMMARIES: tuple[Callable[[Floats], Any], ...] = (
+    np.sum,
+    np.mean,
+    np.median,
+    np.min,
+    np.max,
+    np.std,
+    lambda v: pl.Series(v).std() or 0,
+)
 
 
 @attrs.frozen
@@ -117,7 +128,7 @@ class Sheet:
             return True
         if any(cells[: labels[0]]) or any(is_word(cell) and has_digit(cell) for cell in cells):  # such as its date
             return False
-        problem = f"{shown(cells[labels[0]])} marks totals, but its figures are no sums or means of the rows above"
+        problem = f"{shown(cells[labels[0]])} marks totals, but its figures don't sum up the rows above"
         raise InputError(f"{self.source}, line {self.lines[rows[-1]]}: {problem}. Delete the row, or relabel it.")
 
 
@@ -126,7 +137,7 @@ def _sums_up(cell: str, column: pl.Series) -> bool:
     for mark in ".,":
         values, figure = parse(column, mark), parse(pl.Series([cell]), mark)
         values = values[np.isfinite(values)]
-        if np.isclose(figure, [values.sum(), values.sum() / max(len(values), 1)], rtol=0.01).any():
+        if np.isclose(figure, [each(values) for each in _SUMMARIES] if len(values) else 0, rtol=0.01).any():
             return True
     return False
 

@@ -62,6 +62,7 @@ def test_dates_in_any_spelling_are_put_in_order(dates, order):
         ({"year": [1, 98, 99]}, [1, 2, 0]),
         ({"year": list(range(1, 61))}, list(range(60))),
         ({"week": [51, 52, 1]}, [0, 1, 2]),
+        ({"date": [2003, 2002, 2001]}, [2, 1, 0]),
         ({"t": [3, 2, 1]}, [2, 1, 0]),
     ],
 )
@@ -69,10 +70,20 @@ def test_other_ways_to_date_the_rows(columns, rows):
     assert played(columns)[0] == rows
 
 
-@pytest.mark.parametrize("dates", ["Dec 30|Dec 31|Jan 01", "30.12|31.12|01.01", "2024-01-02|soon|2024-01-01"])
+@pytest.mark.parametrize(
+    "dates",
+    ["Dec 30|Dec 31|Jan 01", "30.12|31.12|01.01", "1230|1231|0101", "3012|3112|101", "2024-01-02|soon|2024-01-01"],
+)
 def test_dates_that_cannot_be_read_stay_as_they_are_with_a_note(dates):
     rows, notes = played({"date": dates.split("|")})
     assert (rows, "from the top" in notes) == ([0, 1, 2], True)
+
+
+def test_a_last_row_with_a_word_for_a_date_is_not_played_unasked():
+    dates = {"date": ["2024-01-01", "2024-01-02", "Skewness"]}
+    with pytest.raises(InputError, match="'Skewness' is no date"):
+        played(dates)
+    assert played(dates, ignore_dates=True)[0] == [0, 1, 2]
 
 
 def test_ambiguous_dates():

@@ -61,6 +61,9 @@ RESAVED = {
     "footnote": CLEAN + "\nSource: our meters, unchecked\n",
     "totals": with_first_column("day", ["Mon", "Tue", "Wed"]) + "Total,1246,11.5,18.25\n",
     "totals and rounded means": with_first_column("day", ["Mon", "Tue", "Wed"]) + "Sum,1246,11.5,\nMean,415,3.83,6.1\n",
+    "extremes and a deviation": with_first_column("date", DAYS) + "Max,,,9\nMin,,,3.25\nMedian,,,6\nStd,,,2.876\n",
+    "a fiscal year": with_first_column("fiscal_year", [2023, 2023, 2024]),
+    "a day of the week": with_first_column("DayOfWeek", [6, 7, 1]),
     "totals with a date": with_first_column("site", "ABC", with_first_column("date", DAYS))
     + f"Total,{DAYS[2]},1246,,\n",
     "a word for totals among the data": with_first_column("weather", ["average", "poor", "average"]),
@@ -142,7 +145,7 @@ def test_a_spoilt_column_is_not_dropped(read, cells):
         ("a,y\n1,2\n3,4\n#DIV/0!,#DIV/0!\n", "line 4, column 'a'"),
         ("time,a,y\n11:00,1,2\n12:00,oops,oops\n", "line 3, column 'a'"),
         ("day,a,y\n1,1,2\nSubtotal,1,2\n2,3,4\n", "line 3.*totals"),
-        ("day,a,y\nMon,1,2\nTue,2,3\nAverage,7,4\n", "line 4.*no sums or means"),
+        ("day,a,y\nMon,1,2\nTue,2,3\nAverage,7,4\n", "line 4.*don't sum up"),
         ("a;y\n1.5;2.5\n3,5;4.5\n", "line 3, column 'a'.*decimal mark"),
         ("a;y\n7;2\n1,234;3\n", "line 3, column 'a': '1,234'.*--decimal"),
         ("a;y\n1.234;2\n", "line 2, column 'a': '1.234'.*--decimal"),
@@ -236,6 +239,7 @@ def test_a_stray_word_does_not_pass_for_a_header(read, content, line):
     [
         (with_first_column("sample", "123"), "'sample', although it might be an index"),
         (with_first_column("time", [0.5, 0.2, 0.7]), "'time', although it might be an index"),
+        (with_first_column("model_year", [2023, 2023, 2024]), "'model_year', although it might be an index"),
         (with_first_column("copy", [3.25, 6, 9]), "equals the target"),
         (with_first_column("index", [3, 2, 1]), "runs backwards"),
         ("a;y\n1.234;2,5\n", "'1.234' is 1234"),
@@ -248,6 +252,7 @@ def test_doubts_are_reported(read, content, note):
 
 def test_an_index_needs_more_than_a_name_and_can_be_chosen(read):
     assert read(with_first_column("t", "010")).names == ("t", "a", "b")
+    assert read(with_first_column("last_year", [4, 7, 8])).names == ("last_year", "a", "b")
     assert read(with_first_column("year", "123"), experts=["year"]).values.tolist() == [[1], [2], [3]]
 
 
