@@ -16,6 +16,7 @@ from ..kernels import Array
 from ..rules import Game, Lemma
 from ..runs import Pairing, label
 from ..spaces import Space
+from .linear.family import is_legal_in
 from .question import Argument, Question
 
 LENGTHS = 1_500, 6_000, 30_000  # of the long games
@@ -67,6 +68,8 @@ def in_floats(question: Question, argument: Argument) -> Argument:
         for rows in trials:
             with np.errstate(all="ignore"):
                 result = Pairing(game, question.learner, script(game, rows), names, question.given).play(keep=True)
+            if (played := result.transcript or result.unfinished) and not is_legal_in(question.game, played):
+                continue
             if result.error:
                 raise PlayerError(f"{reason}. In a real game, {result.error}", result.traceback)
             if question.is_broken_by(result):

@@ -111,10 +111,19 @@ MATH: dict[str, Function] = {  # the others have the same name in NumPy
 UNDEFINED: dict[str, Function] = {
     **dict.fromkeys(("log", "log2", "log10", "lgamma", "gamma"), lambda x, *_: x <= 0),
     **dict.fromkeys(("acos", "asin"), lambda x: abs(x) > 1),
+    "acosh": lambda x: x < 1,
+    "atanh": lambda x: abs(x) >= 1,
     "log1p": lambda x: x <= -1,
     "sqrt": lambda x: x < 0,
     "pow": lambda x, power: (x < 0) | ((x == 0) & (power < 0)),
-    "fmod": lambda _, divisor: divisor == 0,
+    **dict.fromkeys(("fmod", "remainder"), lambda _, divisor: divisor == 0),
+}
+GROWING: dict[str, Function] = {  # each overflows no later than the function that it names
+    **dict.fromkeys(("exp", "exp2", "expm1"), np.exp),
+    **dict.fromkeys(("cosh", "sinh"), lambda x: np.exp(abs(x))),
+    **dict.fromkeys(("gamma", "factorial"), lambda x: np.exp(1.0 * x * x)),
+    "ldexp": lambda x, power: x * np.exp(1.0 * power),
+    "pow": np.float_power,
 }
 
 
@@ -122,8 +131,8 @@ def _math(function: Function, *args: Value, **options: Value) -> Value:
     name, args = function.__name__, tuple(list(each) if isinstance(each, Iterator) else each for each in args)
     if name in UNDEFINED:
         raises_if(UNDEFINED[name], *args)
-    if name in ("exp", "exp2", "expm1", "cosh", "sinh", "pow") and is_unknown(args):
-        may_overflow(np.float_power(*args) if name == "pow" else np.exp(*args))
+    if name in GROWING and is_unknown(args):
+        may_overflow(GROWING[name](*args))
     if (exact := exactly(function, args, options)) is not None:
         return exact
     if not is_unknown(args):

@@ -249,7 +249,8 @@ class Symbol:
         if for_proof.get() and not any(each is None or each is ... for each in parts):
             for each, length in zip(parts, shape, strict=False):
                 if isinstance(each, Symbol) and each.dtype != bool and not 0 < (each.below or 0) <= length:
-                    raises_if(lambda beyond: beyond, ((each >= length) | (each < -length)).any())
+                    beyond = (each >= length) | (each < -length)
+                    raises_if(lambda truth: truth, beyond.any() if beyond.ndim else beyond)
         check_index(self.value, index := self._index(index))
         return index
 

@@ -1,9 +1,11 @@
 """Hedge keeps its bound on real numbers however it is written. In floats, some ways of writing it don't."""
 
+import math
+
 import attrs
 import numpy as np
 import pytest
-from first_order import Lazy
+from first_order import Lazy, Strong
 from potentials import Hedge, log_weight
 
 import arena
@@ -129,6 +131,51 @@ def test_what_is_not_shown_is_not_proved_though_no_game_breaks_it(quick, short_g
     assert "holds on real numbers" in proof.reason and "subtract the least total" in proof.reason
 
 
+class ByMargin(arena.Learner):
+    """Prod on two experts. Their margin rounds to 1 within 60 lopsided rounds, and then never moves."""
+
+    eta = 0.5
+    weights = property(lambda self: np.array([1 + self.margin, 1 - self.margin]) / 2)
+
+    def start(self, game, rng):
+        self.margin = 0.0
+
+    def predict(self, x):
+        return self.weights
+
+    def update(self, x, y):
+        self.margin = self.margin + self.eta * (1 - self.margin**2) * (y[1] - y[0]) / 2
+
+
+def test_a_state_that_rounds_onto_its_limit_is_not_proved(quick, short_games):
+    between = lambda learner, t: (learner.margin > -1, learner.margin < 1)  # noqa: E731
+    claim = "log(d)/eta + eta*t"
+    proof = arena.prove("choice(d=2)", ByMargin, claim=claim, rounds="all", potential=surprise, invariant=between)
+    assert (proof.verdict, "strict invariant" in proof.reason) == ("inconclusive", True)
+
+
+def checking(condition):
+    class Checking(Hedge):
+        def update(self, x, y):
+            assert condition(self.predict(x))
+            super().update(x, y)
+
+    return Checking(eta=0.001)  # so slow that no game here takes a weight to 1
+
+
+@pytest.mark.parametrize("condition", [lambda w: [math.log(1 - w[0])], lambda w: w.max() < 1, lambda w: w[0] != 1])
+def test_a_weight_may_round_to_1(quick, short_games, condition):
+    proof = always(checking(condition), d=2)
+    assert (proof.verdict, "round to 0" in proof.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    "condition", [lambda w: 0 <= w[0] <= 1, lambda w: w[0] < 1.5, lambda w: np.isclose(w.sum(), 1)]
+)
+def test_a_check_that_rounding_cannot_fail_is_no_obstacle(quick, condition):
+    assert always(checking(condition), d=2).verdict == "proved"
+
+
 def test_a_lemma_is_said_to_be_about_real_numbers(quick):
     proof = arena.prove("choice(d=8)", Logarithmic, rounds="all", lemma=lambda before, round, after: (0.0, 1.0))
     assert (proof.verdict, "about real numbers" in proof.scope) == ("proved", True)
@@ -165,3 +212,11 @@ def test_a_vector_that_is_stretched_overflows(factor):
 
 def test_a_vector_may_grow_like_a_power_of_the_round():
     assert prove_stretched(lambda t, T: 1 + 2 / t).verdict == "proved"
+
+
+def test_a_trial_whose_gradients_are_too_long_for_the_class_convicts_nobody(monkeypatch, short_games):
+    """The claim is Hazan, Agarwal and Kale's. The real game adds μw to each move, so its gradients reach 2."""
+    monkeypatch.setattr("arena.proofs.quadratic.following.TwoRounds.may_overflow", lambda *_: True)
+    game = "convex(domain=any(radius=1), outcomes=ball, loss=any(strongly_convex=1))"
+    proof = arena.prove(game, Strong, claim="(1 + log(T))/2", rounds="all")
+    assert (proof.verdict, "may overflow" in proof.reason) == ("inconclusive", True)

@@ -49,6 +49,9 @@ def by_match(learner):
         (lambda me: [TABLE[me.n]], "error"),
         (lambda me: [math.exp(me.n / 1e3)], "overflow"),
         (lambda me: [1.001**me.n], "overflow"),
+        (lambda me: [math.cosh(-me.n / 1e3)], "overflow"),
+        (lambda me: [math.gamma(1 + me.n / 1e3)], "error"),
+        (lambda me: [math.atanh(me.n / 1e6)], "error"),
     ],
 )
 def test_python_and_its_trace_may_not_part_late(quick, monkeypatch, condition, reason):

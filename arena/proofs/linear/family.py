@@ -11,7 +11,7 @@ from ...errors import CannotPlay
 from ...forms import is_exactly
 from ...losses.curved import AnyCurved, Quadratic
 from ...regrets import External
-from ...rules import Game, Guarantee
+from ...rules import Game, Guarantee, Transcript
 
 
 def need(words: str, is_met: bool) -> None:
@@ -71,6 +71,14 @@ def with_a_loss(game: Game) -> Game:
         return game
     need("a game with the parameter loss, when that is any", _takes(game, "loss"))
     return attrs.evolve(game, loss=Quadratic(*curvature_of(game), game.gradient_bound(2)))
+
+
+def is_legal_in(game: Game, played: Transcript) -> bool:
+    """Whether a game that was played `with_a_loss` is legal in the `game` that it stands for."""
+    if not is_exactly(game.loss, AnyCurved):
+        return True
+    gradients = played.y + game.loss.strongly_convex * played.predictions
+    return not (np.linalg.norm(gradients, axis=1) > game.gradient_bound(2) * (1 + 1e-12)).any()
 
 
 def _takes(game: Game, *parameters: str) -> bool:

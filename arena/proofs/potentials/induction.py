@@ -73,7 +73,7 @@ class Induction:
         for round in model.rounds:
             self._require(is_true("no error is raised", round, negation(round.results["failed"].item())))
             self._require(Duty("", round, round.values))
-        for duty in sorted(plan, key=lambda duty: not self._is_broken(duty)):
+        for duty in sorted(plan, key=lambda duty: not self.is_broken(duty)):
             self._require(duty)
         return self.shown
 
@@ -151,9 +151,9 @@ class Induction:
     def _promise(self, plan: list[Duty]) -> tuple[bool, int]:
         """The best is one that no sample breaks, and then one whose rounds were proved for another guarantee."""
         goals = {goal for duty in plan if duty.round and duty.facts for words, goal in self._goals(duty) if words}
-        return any(map(self._is_broken, plan)), -sum(isinstance(self.prover.proofs.get(x), Step) for x in goals)
+        return any(map(self.is_broken, plan)), -sum(isinstance(self.prover.proofs.get(x), Step) for x in goals)
 
-    def _is_broken(self, duty: Duty) -> bool:
+    def is_broken(self, duty: Duty) -> bool:
         return any(self.samples[duty.place].breaking(goal.aim, goal.facts) is not None for _, goal in self._goals(duty))
 
     def _require(self, duty: Duty, is_needed: bool = True) -> None:
@@ -173,7 +173,7 @@ class Induction:
         return True
 
     def _learn(self, duty: Duty) -> bool:
-        if is_proved := not self._is_broken(duty) and self._holds(duty):
+        if is_proved := not self.is_broken(duty) and self._holds(duty):
             self.learnt.setdefault(duty.round, []).extend(duty.facts)
         return is_proved
 

@@ -2,6 +2,7 @@
 
 No exponential is large. No round multiplies a number of the state by more than 1, so the state grows like a sum.
 An underflow then does harm only in what is divided by, tested or has its logarithm taken, and that is far from 0.
+Rounding closes a gap that only shrinks, such as that between a weight and 1, so nothing may rest on one.
 """
 
 import functools
@@ -9,18 +10,20 @@ import itertools
 from collections.abc import Iterator
 
 from mpmath.ctx_iv import ivmpf
-from sympy import Add, Expr, Tuple, exp
+from sympy import Add, Expr, Rational, Tuple, exp
 
 from ...comparators import Free
 from ...rules.parameters import MAX_ROUNDS
 from ..exact.algebra import REALS, algebra_of, meet
 from ..exact.reading import most
 from ..exact.reals import terms_of
-from ..exact.terms import Branch, Fact, Total, at, extreme_of, summands, symbols_in
+from ..exact.terms import Branch, Fact, If, Total, at, extreme_of, facts_in, summands, symbols_in
+from .duties import Duty
 from .induction import Induction
 from .models import Name, Round
 
 LARGE = 1e150  # the product of two such numbers is still a float
+MARGIN = Rational(1, 10**12)  # of a constant, and far more than it is rounded by
 ADVICE = "Keep totals that each round adds to, and subtract the least total before taking exponentials"
 
 
@@ -42,7 +45,9 @@ def doubt_about(induction: Induction) -> str | None:
     while more := {leaf for step in steps for leaf in step.fed_by(fading)} - fading:
         fading |= more
     if not all(step.is_far_from_0(term) for step in steps for term in step.delicate() if step.may_fade(term, fading)):
-        return f"a divisor, a test or the argument of a logarithm may underflow. {ADVICE}"
+        return f"a divisor, a test or the argument of a logarithm may underflow or round to 0. {ADVICE}"
+    if any(step.may_cancel(term) for step in steps for term in step.gaps):
+        return f"rounding may close the gap in a strict invariant. {ADVICE}, or leave a margin and use >="
     return None
 
 
@@ -58,6 +63,7 @@ class Step:
 
     def __init__(self, induction: Induction, round: Round, leaders: dict[Expr, Expr]) -> None:
         self.model, self.round, self.leaders = induction.model, round, leaders
+        self.is_broken = induction.is_broken
         values = (*round.values, round.results["failed"].item())
         self.needs = {need for each in values for need in each.needs | each.always}
         terms = [*(each.term for each in (*values, *self.needs)), *round.powers]
@@ -67,6 +73,8 @@ class Step:
         facts = [*self.model.facts, *round.facts, *induction.assumed(round), *induction.learnt.get(None, ())]
         facts += [fact for name in names for fact in name.facts]
         self.algebra = algebra_of(tuple(fact for fact in facts if not fact.term.has(exp)), self.model.size)
+        given = facts_in(induction.given[round.place].term)
+        self.gaps = [term for term, relation in given if relation in (">", "!=")]
         held = [each.leaf for each in induction.invariants if each.domain and not isinstance(each.domain, Free)]
         self.in_a_set = {term for leaf in held if leaf in round.after for term in terms_of(round.after[leaf])}
         self.in_a_set |= {symbol for symbol, name in self.names.items() if not isinstance(name.kind, str)}
@@ -149,11 +157,26 @@ class Step:
     def fed_by(self, fading: set[str]) -> list[str]:
         return [leaf for leaf, new in self.round.after.items() if self.may_fade(Tuple(*terms_of(new)), fading)]
 
+    def may_cancel(self, term: Expr) -> bool:
+        if term.is_Add and not all(self.range(part).a >= 0 for part in term.args):
+            return True
+        return not isinstance(term, exp) and any(map(self.may_cancel, term.args))
+
     def delicate(self) -> list[Expr]:
-        """An underflow moves a root, a maximum or a comparison with a constant by no more than rounding does."""
-        tests = [each.args[0] for each in self.whole.atoms(Branch) if not extreme_of(each)]
-        divisors = [term for term, relation in self.needs if relation != ">="]
-        return divisors + [test for test in tests if not test.as_coeff_Add()[0]]
+        """An underflow moves a root or a maximum by no more than rounding does."""
+        tests = [each.args[0] for each in self.whole.atoms(Branch) if not extreme_of(each) and self._is_close(each)]
+        return [term for term, relation in self.needs if relation != ">="] + tests
+
+    def _is_close(self, branch: Branch) -> bool:
+        """Whether a gap that vanishes could turn it for good."""
+        test, algebra = branch.args[0], self.algebra
+        constant = test.as_coeff_Add()[0]
+        if not isinstance(branch, If):  # `isclose` also tests an identity, and goes on if rounding breaks it
+            return not constant or algebra.simplified(test) != 0
+        if not constant:  # `w >= 0` is still true of a weight that has underflowed
+            return not algebra.shows(Fact(algebra.simplified(-test), ">"))
+        goes_both_ways = self.is_broken(Duty("", self.round, (), (Fact(test),)))
+        return not goes_both_ways and not algebra.shows(Fact(algebra.simplified(test - MARGIN * abs(constant))))
 
 
 def _is_multiple(term: Expr, symbols: frozenset[Expr]) -> bool:
