@@ -21,7 +21,8 @@ from .arithmetic import EPSILON
 from .checks import Check
 from .claims import Claim
 from .ledger import Hindsight
-from .lemma_inputs import Draws, NotRepeated, Nudge, Transition, changes, steps
+from .lemma_inputs import Draws, NotRepeated, Transition, changes, steps
+from .nudging import Nudge
 from .verdicts import NEGLIGIBLE, Audit, Verdict, ratio_of_sides
 
 OWN_STATE = "a lemma reads the learner's own state, so it is not an audit of the moves alone"
@@ -173,13 +174,13 @@ class LemmaCheck(Check):
 
     def _noise(self, step: Transition, u: Array | None, excess: float, size: float) -> float:
         """Ten times the most that the excess moves when the inputs are nudged. Large terms that cancel show up here."""
-        nudge = Nudge(self.rng, self.nudge, None if isinstance(self.game.domain, Simplex) else u)
-        moves = [self.nudge * size]
+        beside, moves = None if isinstance(self.game.domain, Simplex) else u, [self.nudge * size]
         for _ in range(6):
+            nudge = Nudge(self.rng, self.nudge, beside)
             try:
                 left, right = self._sides(Transition(*map(nudge, step)), nudge(u))
             except PlayerError:  # it can't work on stand-ins
-                return NEGLIGIBLE * max(size, self.unit)
+                return max(NEGLIGIBLE, 1000 * self.nudge) * max(size, self.unit)
             moves.append(abs(left - right - excess))
         return 10 * float(np.nanmax(moves))
 

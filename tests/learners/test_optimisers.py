@@ -66,6 +66,22 @@ def test_a_lemma_sees_each_step(library, most, verdict):
     assert points(ADAMS[library], [1.0] * 3, lemma=is_short).verdict == verdict
 
 
+@pytest.mark.parametrize(("share", "verdicts"), [(1, {"holds", "inconclusive"}), (0.9, {"violated"})])
+def test_a_lemma_on_the_librarys_state_is_judged_in_its_precision(library, share, verdicts):
+    """AdaGrad's total rises by the square of each gradient."""
+
+    def total(learner):
+        if library == "optax":
+            return learner.state[0].sum_of_squares
+        return learner.made.state[learner.made.param_groups[0]["params"][0]]["sum"]
+
+    def rise(before, round, after):
+        return total(after) - total(before), share * round.gradient**2
+
+    spec = {"torch": "torch(Adagrad)", "optax": "optax(adagrad, learning_rate=0.1)"}[library]
+    assert points(spec, [1.0, *np.linspace(0.001, 0.01, 20)], lemma=rise).verdict in verdicts
+
+
 def test_a_fork_goes_on_alone(library):
     learner = arena.live(LINE, ADAMS[library])
     learner.update((), [1.0])
