@@ -34,7 +34,7 @@ LOSSES = {
     Logistic: "np.logaddexp(0, -y * p).sum()",
     LogWealth: "-np.log((p * y).sum(axis=1)).sum()",
 }
-FOUND = "A counterexample found by `arena stress`. The test fails for as long as the learner does."
+FOUND = "A counterexample found by `arena stress`. The test fails for as long as this finding stands."
 NOT_FOUND = "The hardest game that `arena stress` found. It broke no bound, and the test fails if it ever does."
 TEST = '''"""{title}"""
 
@@ -78,9 +78,12 @@ REGRET = """    # {statement}, after round {round}, against {comparator}
     def loss(p):
         return {loss}
 
-    assert loss(played) - loss(comparator) <= bound{unless}
+    regret = loss(played) - loss(comparator)
+    {check}
 """
-UNLESS = ' or result.verdict != "violated"  # a mended learner may have other figures'
+FIXED = "assert regret <= bound"
+MOVING = """# An edit to the learner may change the bound, so the audit decides.
+    assert result.verdict != "violated", f"the regret is {regret}, and the bound was {bound}\""""
 AUDITED = '    assert result.verdict != "violated", result.audits\n'
 NO_CLAIM = "1e300"
 
@@ -126,10 +129,10 @@ def _drafts(result: Result, audit: Audit | None, folder: Path) -> Iterator[str]:
         return
     # A swap, or a comparator on an interval, is made from the learner's own play, so it can't be written down.
     if audit.witness and audit.round and game.regret.is_external and not audit.sides:
-        check = text(_in_numpy(result, audit, ""))
+        check = text(_in_numpy(result, audit, FIXED))
         if _moves_with_learner(guarantee, game):
             with contextlib.suppress(Unwritable):  # then the bound stays at the figure that was found
-                check = text(_in_numpy(result, audit, UNLESS), *_stated(guarantee, result, source))
+                check = text(_in_numpy(result, audit, MOVING), *_stated(guarantee, result, source))
         yield check
     yield text(AUDITED, *_stated(guarantee, result, source))
 
@@ -140,7 +143,7 @@ def _is_about_the_adversary(guarantee: Guarantee, adversary: object) -> bool:
     return is_within or bool(guarantee.measures.keys() & offered_by(adversary).keys())
 
 
-def _in_numpy(result: Result, audit: Audit, unless: str) -> str:
+def _in_numpy(result: Result, audit: Audit, check: str) -> str:
     moves, guarantee = result.transcript, audit.guarantee
     assert moves is not None and guarantee is not None and audit.witness is not None
     game, member = moves.game, audit.witness(moves[: audit.round])
@@ -150,7 +153,7 @@ def _in_numpy(result: Result, audit: Audit, unless: str) -> str:
         loss = "(result.transcript.slopes[: len(y)].reshape(p.shape) * p).sum()  # along the tangents"
     names = {"statement": printable(guarantee.statement or audit.name), "comparator": printable(member.name)}
     figures = {"round": audit.round, "bound": audit.bound, "member": _literal(member.predictions, 4)}
-    return REGRET.format(loss=loss, unless=unless, **names, **figures)
+    return REGRET.format(loss=loss, check=check, **names, **figures)
 
 
 def _moves_with_learner(guarantee: Guarantee, game: Game) -> bool:

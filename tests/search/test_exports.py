@@ -1,4 +1,5 @@
 import importlib
+import re
 import runpy
 import sys
 
@@ -30,8 +31,9 @@ def test_the_saved_test_finds_the_auditors_regret(game, learner, tmp_path):
     found = arena.stress(game, learner, claim="0.3", rounds=4, examples=40, registered=False)
     found.save(path := tmp_path / "test_found.py")
     (audit,), text = found.smallest.audits, path.read_text(encoding="utf-8")
+    by_figure = re.sub("assert result.verdict.*", "assert regret <= bound", text)
     for bound, passes in ((audit.regret[0] - 1e-9, False), (audit.regret[0] + 1e-9, True)):
-        path.write_text(text.replace("bound = 0.3", f"bound = {bound}"), encoding="utf-8")
+        path.write_text(by_figure.replace("bound = 0.3", f"bound = {bound}"), encoding="utf-8")
         try:
             runpy.run_path(str(path))["test_the_counterexample"]()
         except AssertionError:
@@ -67,6 +69,14 @@ def test_the_saved_test_passes_once_the_fix_changes_the_bound(tmp_path):
         runpy.run_path(str(path))["test_the_counterexample"]()
     path.write_text(path.read_text(encoding="utf-8").replace("eta=0.1", "eta=0.6"), encoding="utf-8")
     runpy.run_path(str(path))["test_the_counterexample"]()
+
+
+def test_the_saved_test_still_fails_if_a_lower_regret_breaks_a_lower_bound(tmp_path):
+    # Twice against the first expert, the regret is 1/2 + 1/(1 + e^η): 0.975 and then 0.769, against 0.9 and 0.09.
+    found = arena.stress("choice(d=2)", "eg(eta=0.1)", claim="0.09/eta", rounds=2, examples=30)
+    found.save(path := tmp_path / "test_found.py")
+    path.write_text(path.read_text(encoding="utf-8").replace("eta=0.1", "eta=1.0"), encoding="utf-8")
+    assert fails(path)
 
 
 def test_saving_never_replaces_the_learner(run_arena, tmp_path):
