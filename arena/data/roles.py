@@ -84,7 +84,7 @@ class Roles:
         stamps = [c for part in parts for c in part if c in texts or _figures(c.sample[:1]).sum() > 10_000]
         choices = dates + stamps or [column for column in texts if len(set(column.sample)) > 1] or years or rounds
         if choices[1:]:  # a forecast's own date takes more values than the date on which it was made
-            choices = [max(choices, key=lambda column: column.cells.n_unique())]
+            choices = [max(choices, key=lambda column: (column.cells.n_unique(), _is_named(column, "date")))]
         finer = [column for part in parts for column in part if column not in stamps]
         days = [_figures(column.sample) for column in finer if _is_named(column, "day")]
         if parts[1] and any(each.max(initial=0) > 7 or (np.diff(each) >= 0).all() for each in days):

@@ -119,6 +119,8 @@ class StreamingLearner(LiveLearner):
     def _accepted(self, x: Any) -> tuple[Any, Names]:
         """x as numbers in the experts' order, and their names. The first x settles d, unless the game states it."""
         record, names = self._record, self._record.experts
+        if names and hasattr(x, "_asdict") and not set(names).isdisjoint(x._fields):  # a row from `itertuples`
+            x = x._asdict()
         if type(x) is not np.ndarray and _is_by_name(x, names):
             if names is None and record.calls != [] and isinstance(x, Mapping):
                 raise InputError("earlier rounds gave x without names: give it in order, or start with experts=[...]")

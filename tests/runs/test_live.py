@@ -147,3 +147,9 @@ def test_a_refused_round_settles_no_names():
 def test_names_need_forecasts():
     with pytest.raises(InputError, match="choice has none"):
         arena.live("choice(d=2)", "eg(eta=1)", experts=["a", "b"])
+
+
+def test_a_named_tuple_is_read_by_name():
+    live = arena.live("experts(low=0, high=1)", "ewa", experts=["north", "south"])
+    live.update(next(pd.DataFrame({"south": [1.0], "north": [0.0]}).itertuples(index=False)), 1.0)
+    assert live.experts[live.weights.argmax()] == "south"
