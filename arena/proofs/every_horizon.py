@@ -18,7 +18,7 @@ from ..specs import GivenGame, GivenLearner, build
 from ..specs.syntax import parse, write
 from .floats import in_floats
 from .proof import BY_CHANCE, Proof, needing_packages
-from .question import Argument, Question
+from .question import Argument, Question, as_stated
 
 if TYPE_CHECKING:
     from .potentials.arguing import Arguer
@@ -64,12 +64,20 @@ def prove_always(
         raise InputError("none of the learner's own guarantees is a formula that applies here: give a claim")
     with contextlib.closing(Arguer()) as arguer:
         proofs = [_proof(question, _argued(question, arguer), label(game), example, learner) for question in questions]
-    if left := [repr(each.name) for each in own if not _is_readable(each)]:
-        remark = (
-            f"Of the learner's guarantees, this leaves out {' and '.join(left)}: only a formula for every game is read."
-        )
+    if remark := "" if given else _left_out(whole, own):
         proofs = [attrs.evolve(each, scope=f"{each.scope} {remark}".strip()) for each in proofs]
     return proofs[0] if len(proofs) == 1 else _together(proofs)
+
+
+def _left_out(whole: Question, own: list[Guarantee]) -> str:
+    """Names the learner's guarantees that get no verdict."""
+    names = [repr(each.name) for each in own if not _is_readable(each)]
+    known = set(map(as_stated, own))
+    names += [
+        f"{each.name!r} as stated at other sizes" for each in whole.at_other_sizes() if as_stated(each) not in known
+    ]
+    listed = " and ".join(dict.fromkeys(names))
+    return listed and f"Of the learner's guarantees, this leaves out {listed}: only a formula for every game is read."
 
 
 def _is_readable(guarantee: Guarantee) -> bool:

@@ -1,19 +1,24 @@
 """What is asked of a method that covers every horizon, and what it answers."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 
 import attrs
 import numpy as np
 
+from ..auditor import unmet
 from ..auditor.guarantees import ambiguous_names
 from ..engine import Stream, enter, guarantees_of, stream
 from ..engine.players import Started
-from ..errors import CannotPlay, InputError
+from ..errors import CannotPlay, InputError, PlayerError
 from ..rules import Game, Guarantee, Learner
 from ..runs import Result
 from .exports import Line
 from .linear.family import real_games
+
+HORIZONS, DIMENSIONS = (1, 30, 1000, 100_000), (1, 2, 50)
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False)
@@ -62,7 +67,22 @@ class Question:
         return False
 
     def is_broken_by(self, game: Result) -> bool:
-        return any(audit.verdict == "violated" and (self.given or audit.name == self.own) for audit in game.audits)
+        """The learner may state another formula under the same name, in a game of another size."""
+        broken = [audit.guarantee for audit in game.audits if audit.verdict == "violated"]
+        return any(self.given or (each and as_stated(each) == as_stated(self.claim)) for each in broken)
+
+    def at_other_sizes(self) -> Iterator[Guarantee]:
+        """The learner's guarantees that apply in a few games that are smaller or larger than the example."""
+        for rounds, d in itertools.product(HORIZONS, DIMENSIONS if self.any_d else [self.example.d]):
+            with contextlib.suppress(InputError, PlayerError):  # the learner needn't play at every size
+                game = attrs.evolve(attrs.evolve(self.example, d=d) if self.any_d else self.example, rounds=rounds)
+                stated = guarantees_of(enter(self.learner, self.name, game, stream(0, Stream.LEARNER)), game)
+                yield from [each for each in stated if not unmet(each, game)]
+
+
+def as_stated(guarantee: Guarantee) -> tuple[str, str | None]:
+    """Its name, and its formula if it has one."""
+    return guarantee.name, guarantee.bound if isinstance(guarantee.bound, str) else None
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -38,8 +38,12 @@ ALLOWED = (
 def check_form(claim: Guarantee) -> None:
     if not is_on_the_regret(claim):
         raise InputError(NOT_REGRET)
-    if formula_of(claim).functions or claim.penalty or claim.against or claim.hypotheses or "start" in claim.parameters:
+    if formula_of(claim).functions or claim.penalty:
         raise Unfit(ALLOWED)
+    if claim.against or claim.hypotheses or "start" in claim.parameters:
+        raise Unfit(
+            "a certificate can't use a guarantee's own hypotheses, comparators or start. Give its formula as the claim"
+        )
     if claim.measures or claim.regret not in (None, External()):
         raise Unfit("a certificate needs a claim about the external regret")
 
