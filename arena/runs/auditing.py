@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 
 import attrs
+import numpy as np
 
 from ..auditor import FALSE_ALARM, Auditor
 from ..engine import Match, Script, Stream, enter, guarantees_of, stream
@@ -11,7 +13,7 @@ from ..engine.accounts import played_through
 from ..engine.rehearsal import repeats
 from ..errors import InputError, PlayerError
 from ..kernels.choice import ahead, python_seconds
-from ..rules import Game, Guarantee, Learner, Transcript
+from ..rules import Game, Guarantee, Learner, Lemma, Transcript
 from ..rules.measure import offered_by
 from ..specs import build, describe
 from . import storage
@@ -31,6 +33,7 @@ from .playing import (
 from .result import Result
 
 REPEATS = "the learner makes these predictions when it plays these moves again"
+ANOTHER_GAME = "This verdict is for the game that you named. The moves were played under other rules, as {}."
 
 
 def audit(
@@ -60,6 +63,9 @@ def audit(
     except PlayerError as error:
         raise InputError(f"{file} breaks the rules of its game: {error}") from None
     result = Result(**saved.labels, rounds=rules.rounds)
+    if game is not None and not _is_as_played(transcript, saved):
+        result = attrs.evolve(result, game=label(game), remark=ANOTHER_GAME.format(result.game))
+    remark = result.remark
     player = saved.learner if learner is None else build("learner", learner)
     stated = as_guarantee(claim, None, in_expectation, with_probability, lemma, within=within)
     try:
@@ -77,7 +83,7 @@ def audit(
             for first in range(0, rules.rounds, block):
                 auditor.add(transcript[first : first + block])
             result = result.audited(auditor.finish(transcript), transcript, player)
-        return attrs.evolve(result, whole=is_whole)
+        return attrs.evolve(result, whole=is_whole, remark=remark)
     except PlayerError as error:
         return result.failed(error)
 
@@ -93,9 +99,11 @@ def _guarantees(
         return saved.guarantees
     started = enter(player, who, game, stream(saved.labels["seed"], Stream.LEARNER))
     theorems = guarantees_of(started, game, claim)
-    if claim:
-        return theorems
-    if saved.learner is None or describe(player) != describe(saved.learner):  # they are only about what it plays
+    if claim and (not named or isinstance(claim, Lemma) or not _reads_other_numbers(theorems[0], claim, saved)):
+        return theorems  # a lemma sees for itself whether the learner repeats the game
+    if (
+        claim or saved.learner is None or describe(player) != describe(saved.learner)
+    ):  # they are only about what it plays
         with contextlib.suppress(PlayerError):
             if repeats(started, moves):
                 return theorems
@@ -104,6 +112,19 @@ def _guarantees(
     names = [each.name for each in theorems]
     is_claim = saved.version == len(saved.guarantees) == 1 and saved.guarantees[0].name not in names
     return saved.guarantees if is_claim and not named else played_through(started, theorems, moves)
+
+
+def _is_as_played(rescored: Transcript, saved: storage.Saved) -> bool:
+    """The same spec may name a file that has since been edited."""
+    return describe(rescored.game) == saved.spec and np.allclose(rescored.losses, saved.transcript.losses, atol=0)
+
+
+def _reads_other_numbers(stated: Guarantee, claim: Guarantee, saved: storage.Saved) -> bool:
+    """Whether the claim takes a number from the learner that the one which played isn't known to have had."""
+    names = stated.parameters.keys() - claim.parameters.keys()
+    if isinstance(claim.bound, str):
+        names &= set(re.findall(r"\w+", claim.bound))
+    return not all(np.array_equal(stated.parameters[name], saved.parameters.get(name, ())) for name in names)
 
 
 def _rescored(transcript: Transcript) -> tuple[Transcript, int]:

@@ -44,6 +44,7 @@ _OTHER_FORMATS = re.compile(
 class Saved:
     version: int
     transcript: Transcript
+    spec: str  # of the game in which it was played
     labels: dict[str, Any]  # the game, learner and adversary as they were named, and the seed
     learner: Learner | None  # if it is built in or installed
     parameters: dict[str, Any]  # the learner's, for a new claim to name
@@ -198,6 +199,7 @@ def load(path: str | os.PathLike[str], game: Game | str | None = None) -> Saved:
         return Saved(
             int(arrays["version"]),
             attrs.evolve(_transcript(rules, arrays), adversary=_adversary(header.get("adversary"), arrays)),
+            str(header["game"]),
             labels | {"seed": abs(int(header["labels"]["seed"]))},
             _learner(header["learner"]),
             _as_numbers(header.get("parameters", {})),
