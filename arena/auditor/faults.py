@@ -15,6 +15,7 @@ from ..forms import is_own
 from ..kernels import Array
 from ..losses import PointLoss
 from ..rules import Transcript
+from ..rules.assumptions import has_own_loss
 from ..rules.convexity import OVERSHOOT, TOLERANCE, Pairs, convexity_faults, first, pairs_from, range_faults
 from .ledger import Hindsight
 from .verdicts import Audit
@@ -59,8 +60,14 @@ class Faults:
         return Hindsight(self.moves)
 
     def of_values(self) -> Iterator[str]:
-        """The learner is scored by `value`, and the comparators by `values`."""
+        """The learner is scored by `value`, and the comparators by `values`, later and in another order."""
         loss = self.game.point_loss
+        for here, there, y in self._pairs[-2:] if has_own_loss(self.game) else ():
+            actions, y = np.vstack([here, there]), np.vstack([y, y])
+            order = self.rng.permutation(len(y))
+            once, again = loss.values(actions, y)[order], loss.values(actions[order], y[order])
+            if where := first(np.abs(once - again) > TOLERANCE * _size(once), action=actions[order], y=y[order]):
+                yield f"the loss gave two values at the {where}: it must depend on nothing else, so put any noise in y"
         for _, there, y in self._pairs[:2] if is_own(self.game.loss, "values") else ():
             one_by_one = PointLoss.values(loss, there, y)
             if where := first(

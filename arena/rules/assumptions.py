@@ -9,6 +9,8 @@ import numpy as np
 from ..feedback import Bandit, Full, Graph
 from ..forms import is_exactly, is_own
 from ..kernels import Array
+from ..losses.numbers import NumberFunction
+from ..losses.points import PointFunction
 from .convexity import random_moves
 from .game import Game, remembered
 from .transcript import Transcript
@@ -21,7 +23,11 @@ HEARS_ITS_LOSS = "the learner hears the loss of what it plays"
 @remembered
 def has_own_parts(game: Game) -> bool:
     spaces = (game.action_space, game.outcome_space, game.context_space)
-    return any(map(is_own, (game.loss, game.comparators, *spaces, *(space.domain for space in spaces))))
+    return has_own_loss(game) or any(map(is_own, (game.comparators, *spaces, *(space.domain for space in spaces))))
+
+
+def has_own_loss(game: Game) -> bool:
+    return is_own(game.loss) or is_exactly(game.loss, NumberFunction, PointFunction)
 
 
 def assumed_of_feedback(learner: object, game: Game) -> dict[str, bool | Callable[[Transcript], bool]]:
