@@ -15,13 +15,12 @@ from .table import Column, Table, check_size
 
 
 def table_of(source: Any, title: str = "the data frame") -> Table:
-    index = []
+    index: list[tuple[object, Any]] = []
     if isinstance(source, Mapping):
         title, named = "the data", list(source.items())
+        index = next((_index_of(each) for each in source.values() if hasattr(each, "iloc")), [])
     elif hasattr(source, "iloc") and source.ndim == 2:  # pandas, by position, since it lets names repeat
-        named, labels = list(source.items()), source.index
-        if any(labels.names) or not labels.equals(source.reset_index(drop=True).index):
-            index = [(name or "", labels.get_level_values(k)) for k, name in enumerate(labels.names)]
+        named, index = list(source.items()), _index_of(source)
     elif isinstance(source, pl.LazyFrame) or hasattr(source, "__arrow_c_stream__"):
         try:
             frame = source.collect() if isinstance(source, pl.LazyFrame) else pl.DataFrame(source)
@@ -45,6 +44,14 @@ def table_of(source: Any, title: str = "the data frame") -> Table:
     names = {column.name for column in columns}
     indexes = [Column(str(name), column_of(name, cells).cells, True) for name, cells in index if name not in names]
     return Table(title, indexes + columns, np.arange(1, rows + 1))
+
+
+def _index_of(source: Any) -> list[tuple[object, Any]]:
+    """The levels of a pandas object's index, unless it only counts the rows."""
+    labels = source.index
+    if not any(labels.names) and labels.equals(source.reset_index(drop=True).index):
+        return []
+    return [(name or "", labels.get_level_values(k)) for k, name in enumerate(labels.names)]
 
 
 def check_indexes(parts: Iterable[Any]) -> None:

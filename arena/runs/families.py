@@ -63,12 +63,11 @@ class Within:
 
     @functools.cached_property
     def open(self) -> list[str]:
-        """The parameters that have a range or a space, and weren't given. An object's are those at their defaults."""
+        """The parameters that have a range or a space, and weren't given. An object's are those that are None."""
         spec = parse(self.given) if isinstance(self.given, str) else parse("it")
         given = {*spec.kwargs, *[*signature(self.kind).parameters][: len(spec.args)]}
-        for name, (parameter, _) in searchable(self.kind).items() if self._named is not self.kind else ():
-            if describe(_argument(self._named, name)) != describe(parameter.default):
-                given.add(name)
+        if self._named is not self.kind:
+            given |= {name for name in searchable(self.kind) if _argument(self._named, name) is not None}
         return [name for name in searchable(self.kind) if name not in given]
 
     def regions(self, game: Game) -> dict[str, Region]:

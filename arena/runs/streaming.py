@@ -119,9 +119,7 @@ class StreamingLearner(LiveLearner):
     def _accepted(self, x: Any) -> tuple[Any, Names]:
         """x as numbers in the experts' order, and their names. The first x settles d, unless the game states it."""
         record, names = self._record, self._record.experts
-        if names and hasattr(x, "_asdict") and not set(names).isdisjoint(x._fields):  # a row from `itertuples`
-            x = x._asdict()
-        if type(x) is not np.ndarray and _is_by_name(x, names):
+        if type(x) is not np.ndarray and _is_by_name(x := _as_dict(x, names), names):
             if names is None and record.calls != [] and isinstance(x, Mapping):
                 raise InputError("earlier rounds gave x without names: give it in order, or start with experts=[...]")
             names = names or tuple(map(str, x.keys()))
@@ -196,6 +194,14 @@ def _is_of_the_size(refusal: InputError, learner: Learner, name: str, game: Game
     except InputError as other:
         return str(other) != str(refusal)
     return True
+
+
+def _as_dict(x: Any, names: Names) -> Any:
+    """A row from `itertuples` or a database is a sequence too, so it counts as named only if it has a known name."""
+    if not names or not isinstance(x, Sequence):
+        return x
+    fields = x.keys() if hasattr(x, "keys") else getattr(x, "_fields", ())
+    return x if set(names).isdisjoint(fields) else dict(zip(fields, x, strict=True))
 
 
 def _is_by_name(x: Any, names: Names) -> bool:

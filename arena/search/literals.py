@@ -4,16 +4,16 @@ import contextlib
 import functools
 import inspect
 import itertools
+import sys
 from collections.abc import Iterator
 
 import attrs
 import cloudpickle
 import numpy as np
 
-from .. import comparators
 from ..games import FORMS
 from ..regrets import Regret
-from ..rules import Game, Guarantee, Lemma
+from ..rules import Game
 from ..rules.snapshot import copy_of
 from ..specs import build, describe
 from ..specs.failures import FILE_MODULE_PREFIX
@@ -94,8 +94,6 @@ class Literals:
         raise Unwritable(f"an object of the class {type(value).__name__} can't be written as Python")
 
     def _reference(self, value: object, module: str, name: str) -> str:
-        if value is Guarantee or value is Lemma:
-            return f"arena.{name}"
         if module.startswith(FILE_MODULE_PREFIX) and name.isidentifier():
             self.imports.add("runpy")
             return f"runpy.run_path({describe(value).partition('.py')[0] + '.py'!r})[{name!r}]"
@@ -103,8 +101,8 @@ class Literals:
             raise Unwritable(
                 f"a test can't import {name}: define it at the top level of a module that isn't the script"
             )
-        if getattr(comparators, name, None) is value:
-            module = comparators.__name__
+        packages = itertools.accumulate(module.split("."), "{}.{}".format)  # PyTorch hides `torch.optim.adam`
+        module = next((each for each in packages if getattr(sys.modules.get(each), name, None) is value), module)
         self.imports.add(module)
         return f"{module}.{name}"
 

@@ -121,7 +121,7 @@ def _drafts(result: Result, audit: Audit | None, folder: Path) -> Iterator[str]:
     parts["learner"] = source.plugin("learner", result.learner, result._player)
 
     def text(check: str, keyword: str = "claim", claim: str = NO_CLAIM) -> str:
-        imports = "".join(f"import {module}\n" for module in sorted(source.imports))
+        imports = "".join(f"import {module}\n" for module in sorted(source.imports - {"arena"}))
         return TEST.format(result=result, imports=imports, keyword=keyword, claim=claim, check=check, **parts)
 
     if audit is None or (guarantee := audit.guarantee) is None:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from arena.data.loading import load
@@ -130,3 +131,8 @@ def test_times_may_differ_by_nanoseconds():
 def test_rows_that_share_a_date_keep_the_order_of_the_file():
     dates = ["2024-03-06", "2024-03-05", "2024-03-05", "2024-03-04", "2024-03-04"]
     assert played({"date": dates}, repeated_dates=True)[0] == [3, 4, 1, 2, 0]
+
+
+def test_a_dict_of_series_is_dated_by_their_index():
+    frame = pd.DataFrame({"a": [3.5, 2.5, 1.5], "y": 0.1}, pd.date_range("2024", periods=3)[::-1])
+    assert load(dict(frame.items())).values.tolist() == [[1.5], [2.5], [3.5]]

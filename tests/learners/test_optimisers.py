@@ -111,3 +111,9 @@ def test_an_optimiser_with_modes_is_put_in_training():
             self.param_groups[0]["lr"] = 0.25
 
     assert points(Torch(Modal, lr=0.0), [1.0, 1.0]).transcript.predictions[:, 0].tolist() == [0, -0.25]
+
+
+def test_a_counterexample_for_an_object_is_saved_as_a_test(tmp_path):
+    learner = Torch(pytest.importorskip("torch").optim.Adam, lr=0.1, betas=(0.9, 0.99))
+    arena.stress(LINE, learner, claim="0.5", rounds=3, examples=20).save(path := tmp_path / "test_found.py")
+    assert "torch.optim.Adam" in path.read_text(encoding="utf-8")

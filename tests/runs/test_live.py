@@ -1,4 +1,6 @@
+import contextlib
 import math
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -152,4 +154,13 @@ def test_names_need_forecasts():
 def test_a_named_tuple_is_read_by_name():
     live = arena.live("experts(low=0, high=1)", "ewa", experts=["north", "south"])
     live.update(next(pd.DataFrame({"south": [1.0], "north": [0.0]}).itertuples(index=False)), 1.0)
+    assert live.experts[live.weights.argmax()] == "south"
+
+
+def test_a_row_from_a_database_is_read_by_name():
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        row = database.execute("select 1.0 as south, 0.0 as north").fetchone()
+    live = arena.live("experts(low=0, high=1)", "ewa", experts=["north", "south"])
+    live.update(row, 1.0)
     assert live.experts[live.weights.argmax()] == "south"
