@@ -1,5 +1,6 @@
 """Checks a lemma, by taking fresh players through the game again, one round at a time."""
 
+import contextlib
 import functools
 import itertools
 import math
@@ -34,6 +35,7 @@ NOT_A_NUMBER = "in round {} a side is not a finite number"
 ROUNDING = "in round {} rounding could explain the difference between the two sides"
 
 NUDGE = 1e-12
+WIDE, JITTERS = 1e-7, 24  # a step whose square is as small as rounding, and how often it is tried
 CONSTANTS_ROUNDING = 1e-14  # of the numbers written in a lemma, which can't be nudged
 MOST_DOUBTS = 20
 DRAWS, CLIMB = 2, 40  # comparators for each round, and for the closest one
@@ -127,6 +129,8 @@ class LemmaCheck(Check):
                 if np.asarray(left).dtype == np.asarray(right).dtype == bool:
                     raise TypeError(f"it must return (left, right), not the truth values {sides!r}")
                 left, right = np.broadcast_arrays(np.asarray(left, float), np.asarray(right, float))
+                if not left.size:  # nothing is claimed, as of a mask that picks no entry
+                    return 0.0, math.inf
                 place = (left - right).argmax()
                 left, right = left.flat[place], right.flat[place]
         except BaseException as error:
@@ -163,7 +167,7 @@ class LemmaCheck(Check):
             if len(self.doubts) >= MOST_DOUBTS and excess <= NEGLIGIBLE * size:
                 return False
             noise = self._noise(step, u, excess, size)
-            if excess > max(noise, CONSTANTS_ROUNDING * self.unit):
+            if excess > max(noise, CONSTANTS_ROUNDING * self.unit) and not self._is_jitter(step, u, excess):
                 return True
             if excess > min(noise, NEGLIGIBLE * self.padding) or noise > NEGLIGIBLE * max(size, self.unit):
                 self.doubts.append(ROUNDING.format(step.round.t))
@@ -183,6 +187,19 @@ class LemmaCheck(Check):
                 return max(NEGLIGIBLE, 1000 * self.nudge) * max(size, self.unit)
             moves.append(abs(left - right - excess))
         return 10 * float(np.nanmax(moves))
+
+    def _is_jitter(self, step: Transition, u: Array | None, excess: float) -> bool:
+        """Rounding inside the lemma, as in log(sum(p))/eta, which no nudge shows if the inputs are near 0.
+
+        Over a wider step either way, a smooth function's two changes cancel, and its rounding is left.
+        """
+        for seed in range(JITTERS if excess <= NEGLIGIBLE * self.unit else 0):
+            nudges = (Nudge(np.random.default_rng(seed), share, None, self.unit) for share in (WIDE, -WIDE))
+            with contextlib.suppress(PlayerError):
+                ends = [self._sides(Transition(*map(nudge, step)), nudge(u)) for nudge in nudges]
+                if excess <= 10 * abs(sum(left - right for left, right in ends) - 2 * excess):
+                    return True
+        return False
 
     def audit(self) -> Audit:
         if (self.ledger.t + self.ledger.moves.delays > self.ledger.played).all():

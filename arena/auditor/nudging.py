@@ -22,10 +22,12 @@ class Nudge:
     """Gives stand-ins in which each float has moved by a `share` of itself, and by at least its last digit.
 
     A vector that is subtracted from the one `beside` it may vanish there, so it moves by a share of that one too.
+    A number smaller than `least` moves as that would. With the same draws, a negative share gives the mirror image.
     """
 
-    def __init__(self, rng: np.random.Generator, share: float, beside: Array | None) -> None:
-        self.rng, self.share, self.beside = rng, share, beside
+    def __init__(self, rng: np.random.Generator, share: float, beside: Array | None, least: float = 0.0) -> None:
+        self.rng, self.share, self.beside, self.least = rng, abs(share), beside, least
+        self.signs = [1, -1] if share < 0 else [-1, 1]
         self.twins: dict[int, tuple[object, object]] = {}  # with each original, so that its id stays taken
 
     def __call__(self, thing: Any, depth: int = DEPTH) -> Any:
@@ -59,14 +61,14 @@ class Nudge:
         return copy.copy(_Recipe(thing, inner))
 
     def _floats(self, values: Any) -> Any:
-        sizes = np.nan_to_num(np.abs(values), posinf=0.0)
+        sizes = np.maximum(np.nan_to_num(np.abs(values), posinf=0.0), self.least)
         if self.beside is not None and np.size(values) == self.beside.size:
             sizes = np.maximum(sizes, np.abs(self.beside).max(), dtype=sizes.dtype)
         moves = np.maximum(sizes * self.share, np.spacing(sizes) * (sizes > 0))
         return values + (moves * self._shares(sizes.shape)).astype(sizes.dtype)
 
     def _shares(self, shape: tuple[int, ...]) -> Array:
-        return np.asarray(self.rng.uniform(1, 2, shape) * self.rng.choice([-1, 1], shape))
+        return np.asarray(self.rng.uniform(1, 2, shape) * self.rng.choice(self.signs, shape))
 
 
 def _is_an_array(thing: Any) -> bool:

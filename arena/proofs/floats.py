@@ -50,7 +50,7 @@ def _trials(example: Game, doubt: str | None, lengths: tuple[int, ...]) -> Itera
     game = attrs.evolve(example, rounds=4)
     x, y = (_extreme(space, -1.0, 1.0) * 1e-170 for space in (game.context_space, game.outcome_space))
     tiny = np.hstack([game.context_space.nearest(x) if x.size else x, game.outcome_space.nearest(y)])
-    yield game, swings(game, tiny, 1), "the square of a tiny move underflows"
+    yield game, swings(game, tiny, 1), "it fails in a game with a tiny move, whose square underflows"
     for rounds in lengths if doubt else ():
         game = attrs.evolve(example, rounds=rounds)
         in_turn = extreme_moves(game, (-1.0,))

@@ -80,9 +80,10 @@ class Question:
                 yield from [each for each in stated if not unmet(each, game)]
 
 
-def as_stated(guarantee: Guarantee) -> tuple[str, str | None]:
-    """Its name, and its formula if it has one."""
-    return guarantee.name, guarantee.bound if isinstance(guarantee.bound, str) else None
+def as_stated(guarantee: Guarantee) -> tuple[str, object]:
+    """Its name, and its formula or its code if it has one."""
+    bound = guarantee.bound
+    return guarantee.name, bound if isinstance(bound, str) else getattr(bound, "__code__", None)
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -6,6 +6,7 @@ import types
 
 import numpy as np
 import pytest
+from potentials import Hedge
 
 import arena
 
@@ -56,3 +57,29 @@ def test_rounding_convicts_nobody_and_excuses_nothing_else(keeper, share, verdic
         return read(after.kept) - read(before.kept), share * round.y[0] ** 2
 
     assert arena.play("convex(d=1, domain=box)", Summing, "random", rounds=30, lemma=rise).verdict == verdict
+
+
+def jensen(before, round, after):
+    weights = before.predict(None)
+    return -np.log(weights @ np.exp(-before.eta * round.y)) / before.eta, weights @ round.y
+
+
+@pytest.mark.parametrize(("d", "eta"), [(7, 0.01), (10, 1e-3), (13, 1e-6)])
+def test_rounding_inside_a_lemma_convicts_nobody(d, eta):
+    """The weights sum to 1 but for a last digit, which the lemma divides by eta."""
+    found = arena.stress(f"choice(d={d})", Hedge(eta=eta), lemma=jensen, rounds=10, examples=30)
+    assert found.verdict in ("holds", "inconclusive")
+
+
+def test_a_small_excess_that_is_smooth_still_convicts():
+    def hopeful(before, round, after):
+        return round.y[0] + 1e-9, round.y[0]
+
+    assert arena.play("choice(d=2)", Hedge, "random", rounds=5, lemma=hopeful).verdict == "violated"
+
+
+def test_a_mask_that_picks_nothing_claims_nothing():
+    def above_5(before, round, after):
+        return round.y[round.y > 5], 0.0
+
+    assert arena.play("choice(d=2)", Hedge, "random", rounds=5, lemma=above_5).verdict == "holds"

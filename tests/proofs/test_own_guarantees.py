@@ -1,5 +1,6 @@
 """A learner may state one guarantee in short games and another in long ones."""
 
+import numpy as np
 import pytest
 from potentials import Hedge, log_weight
 
@@ -37,3 +38,61 @@ def test_a_true_formula_is_not_blamed_for_a_false_one_of_its_name(quick):
 def test_the_obstacle_to_a_certificate_is_named():
     proof = arena.prove("convex(domain=any(radius=1), outcomes=ball)", "osd", rounds="all")
     assert (proof.verdict, "Give its formula as the claim" in proof.reason) == ("inconclusive", True)
+
+
+class Walking(arena.Learner):
+    """Gradient descent with no projection. Its steps are at most eta long, and it may go as far as it likes."""
+
+    def start(self, game, rng):
+        self.point, self.eta = np.zeros(game.d), self.rate(game)
+
+    def rate(self, game):
+        return 0.001
+
+    def predict(self, x):
+        return self.point
+
+    def observe(self, feedback):
+        self.point = self.point - self.eta * feedback.gradient
+
+    def is_near(self, before, round, after):
+        return self.point @ self.point, 4.0
+
+
+def near(self, game):
+    return lambda before, round, after: (self.point @ self.point, 4.0)
+
+
+def short(self, game):
+    def step(after):
+        return after.point - self.point
+
+    return lambda before, round, after: (step(after) @ step(after), 1 / game.rounds)
+
+
+def short_by_a_variable(self, game):
+    most = 1 / game.rounds
+    return lambda before, round, after: ((after.point - before.point) @ (after.point - before.point), most)
+
+
+@pytest.mark.parametrize(
+    ("lemma", "is_tuned", "verdict", "reason"),
+    [
+        (near, False, "inconclusive", "the lemma holds"),
+        (lambda self, game: self.is_near, False, "inconclusive", "the lemma holds"),
+        (short, False, "inconclusive", ""),  # it is false from T = 1,000,001
+        (short, True, "proved", ""),
+        (short_by_a_variable, False, "inconclusive", "gets most from `guarantees`"),
+    ],
+)
+def test_a_lemma_is_not_about_one_player_in_one_game(quick, monkeypatch, lemma, is_tuned, verdict, reason):
+    class Stating(Walking):
+        def rate(self, game):
+            return 1 / np.sqrt(game.rounds) if is_tuned else 0.001
+
+        def guarantees(self, game):
+            yield arena.Lemma("step", lemma(self, game))
+
+    monkeypatch.setattr("arena.proofs.every_horizon._counterexample", lambda *_: None)
+    proof = arena.prove("convex(d=2, domain=free, outcomes=ball)", Stating, rounds="all")
+    assert (proof.verdict, reason in (proof.reason or "")) == (verdict, True)

@@ -19,6 +19,7 @@ from ..exact.formulas import bound_of
 from ..exact.reals import INDEX, NO, OPERATIONS, YES, Real, Reals, above, entrywise, logarithm, number, select
 from ..exact.terms import Fact, If, Unfit, facts_in, needs
 from ..question import Question
+from .closures import frozen, rebound
 from .models import SEVERAL, D, Model, Round, State, T
 
 Graphs = dict[Hashable, Graph]  # of the functions that have been traced
@@ -128,12 +129,22 @@ class Task:
 
     def _of_lemma(self, lemma: Lemma) -> Iterator[Duty]:
         constants = {name: value for name, value in lemma.parameters.items() if name in lemma.arguments}
-        function, count = lemma.bound, 3 + lemma.takes_u
+        question, count = self.question, 3 + lemma.takes_u
 
-        def slack(*given: object) -> object:
-            left, right = function(*given[:count], **constants)
+        def function_for(learner: object, game: object) -> Any:
+            swaps = {id(question.started.player): learner, id(question.example): game}
+            return lemma.bound if question.given else rebound(lemma.bound, swaps)
+
+        def slack(*given: Any) -> object:
+            sides = function_for(given[0], given[1].game)(*given[:count], **constants)
+            if not isinstance(sides, tuple | list) and not np.ndim(sides):
+                raise TypeError("a lemma must return (left, right), and not one number or truth")
+            left, right = sides
             return np.asarray(right) * 1.0 - np.asarray(left)
 
+        if constants and not question.given:
+            raise Unfit(frozen(min(constants)))
+        function_for(question.started.player, question.example)  # a refusal here quotes no line of the trace
         for round in self.model.rounds:
             for each in self._over(lemma, slack, round)["result"].flat:
                 yield at_least_0("the lemma holds", round, each)
