@@ -4,9 +4,9 @@ import collections
 import operator
 import types
 
+import attrs
 import numpy as np
 import pytest
-from potentials import Hedge
 
 import arena
 
@@ -57,6 +57,21 @@ def test_rounding_convicts_nobody_and_excuses_nothing_else(keeper, share, verdic
         return read(after.kept) - read(before.kept), share * round.y[0] ** 2
 
     assert arena.play("convex(d=1, domain=box)", Summing, "random", rounds=30, lemma=rise).verdict == verdict
+
+
+@attrs.define(slots=False)
+class Hedge(arena.Learner):
+    eta: float = 0.5
+
+    def start(self, game, rng):
+        self.total = np.zeros(game.d)
+
+    def predict(self, x):
+        weights = np.exp(-self.eta * (self.total - self.total.min()))
+        return weights / weights.sum()
+
+    def update(self, x, y):
+        self.total = self.total + y
 
 
 def jensen(before, round, after):
