@@ -3,10 +3,10 @@ import math
 import attrs
 import numpy as np
 
-from arena.comparators import Bregman, Free, MirrorMap
+from arena.comparators import Bregman, Free, MirrorMap, Simplex
 from arena.comparators.penalties.mirrors import dual_exponent, gradient_is_right
 from arena.errors import CannotPlay, InputError
-from arena.forms import is_exactly
+from arena.forms import is_exactly, is_own
 from arena.kernels import Array
 from arena.rules import Feedback, Game
 
@@ -38,6 +38,7 @@ class Mirror(Placed):
             raise InputError(f"mirror takes a subclass of arena.MirrorMap, as in mirror(my.py:Map), not {self.map!r}")
         if not 1 <= self.map.norm <= math.inf:
             raise InputError(f"the map's norm must be from 1 to inf, not {self.map.norm}")
+        self.projects_by_coordinates = is_exactly(self.region, Simplex) and not is_own(self.map, "project")
         self.theta = self._finite(self.map.gradient(self.weights.copy()), "gradient at the start")
         self._finite(self.map.project(self.theta.copy(), self.region), "projection of the start")
         self.strength, self.q = positive("the map's strength", self.map.strength), dual_exponent(float(self.map.norm))
@@ -57,8 +58,19 @@ class Mirror(Placed):
     @np.errstate(all="ignore")
     def observe(self, feedback: Feedback) -> None:
         # Keeping θ, and not ∇ψ(w), lets a weight that has underflowed recover.
-        self.theta[:] = self.map.project(self.theta - self.eta * self.experts.gradient(feedback), self.region)
+        stepped = self.theta - self.eta * self.experts.gradient(feedback)
+        self.theta[:] = self.map.project(stepped.copy(), self.region)
         self.weights[:] = self.map.inverse(self.theta.copy())
+        if self.projects_by_coordinates:
+            self._check_projection(self.theta - stepped)
+
+    def _check_projection(self, lift: Array) -> None:
+        """At the Bregman projection, a coordinate was lifted more than the others only if its weight is 0."""
+        gap, size = np.abs(self.weights) @ (lift - lift.min()), np.abs(lift).max() + np.abs(self.theta).max()
+        if gap > 1e-9 * size or self.weights.min() < -1e-9:
+            raise InputError(
+                f"{type(self.map).__name__} is no sum over the coordinates: give it project(theta, domain)"
+            )
 
     def guarantees(self, game: Game) -> Theorems:
         free, finite = is_exactly(self.region, Free), math.inf > self.R

@@ -256,3 +256,42 @@ def test_a_penalty_agrees_with_a_general_solver(penalty, domain):
 def test_a_wrong_call_is_named(game, learner, message):
     with pytest.raises(arena.InputError, match=message):
         arena.play(game, learner, "random")
+
+
+class Coupled(arena.MirrorMap):
+    """½wᵀAw. On the simplex, the projection by coordinates would stop at (2/3, 1/3)."""
+
+    A = np.array([[2.0, -1.0], [-1.0, 2.0]])
+
+    def value(self, w):
+        return w @ self.A @ w / 2
+
+    def gradient(self, w):
+        return self.A @ w
+
+    def inverse(self, theta):
+        return np.linalg.solve(self.A, theta)
+
+
+def test_a_map_that_the_built_in_projection_does_not_suit_is_not_convicted():
+    result = play("convex(d=2)", Mirror(Coupled()), "switching(period=1000)")
+    assert (result.verdict, "give it project(theta, domain)" in result.error) == (None, True)
+
+
+class Bits(arena.MirrorMap):
+    """The binary entropy of each coordinate, whose gradient is infinite at 1 too."""
+
+    strength = 4.0
+
+    def value(self, w):
+        return (xlogy(w, w) + xlogy(1 - w, 1 - w)).sum()
+
+    def gradient(self, w):
+        return np.log(w / (1 - w))
+
+    def inverse(self, theta):
+        return 1 / (1 + np.exp(-theta))
+
+
+def test_a_map_that_is_steep_at_both_ends():
+    assert verdicts(play("convex(d=3)", Mirror(Bits()), "random", 30))[0] == "holds"

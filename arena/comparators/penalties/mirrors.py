@@ -49,7 +49,8 @@ class MirrorMap:
             raise CannotPlay(f"off the simplex and the free domain, {type(self).__name__} needs project(theta, domain)")
         from scipy.optimize import brentq
 
-        floor, even, full = (np.array(self.gradient(np.full(theta.size, each))) for each in (0.0, 1 / theta.size, 1.0))
+        weights = 0.0, 1 / theta.size, math.nextafter(1, 0)  # the gradient may be infinite at 1
+        floor, even, full = (np.array(self.gradient(np.full(theta.size, each))) for each in weights)
         theta = theta - theta.max()
 
         def surplus(level: float) -> float:
