@@ -407,3 +407,20 @@ def test_a_range_that_some_games_refute_confirms_nothing():
 
 def test_one_truth_does_not_show_that_a_measure_is_always_one():
     assert play("f <= 2", {"f": lambda transcript: False}, in_expectation=True).verdict == "inconclusive"
+
+
+def test_a_claim_with_a_probability_hands_a_measure_the_same_losses():
+    def total(transcript):
+        return transcript.losses.sum()
+
+    result = arena.play(
+        "choice(d=2)",
+        "ewa",
+        "contrarian",
+        rounds=5,
+        measures=[total],
+        claim="total <= 9",
+        with_probability=0.9,
+        keep=True,
+    )
+    assert result.audits[0].left == pytest.approx((result.transcript.predictions * result.transcript.y).sum())

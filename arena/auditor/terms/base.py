@@ -200,6 +200,9 @@ class Function(Term):
 
     def answer(self, who: str, kinds: str, moves: Transcript, *member: object) -> NDArray[Any]:
         """It must be of one of these kinds of NumPy's numbers."""
+        if moves.game.draws:  # the ledger of a claim with a probability has the losses of the experts drawn
+            moves = attrs.evolve(moves, losses=moves.game.losses(moves.predictions, moves.y))
+            moves.losses.flags.writeable = False
         try:
             given = np.asarray(self.function(moves, *member))
             if given.dtype.kind not in kinds or given.shape not in ((), (len(moves),)):
