@@ -21,6 +21,7 @@ from .question import Argument, Question
 
 LENGTHS = 1_500, 6_000, 30_000  # of the long games
 ON_REALS = "the argument holds on real numbers, but in floats {}"
+TINY = "the argument holds for the trace on real numbers, but a short game that starts with a tiny move goes otherwise"
 
 
 def _extreme(space: Space, first: float, others: float) -> Array:
@@ -50,12 +51,12 @@ def _trials(example: Game, doubt: str | None, lengths: tuple[int, ...]) -> Itera
     game = attrs.evolve(example, rounds=4)
     x, y = (_extreme(space, -1.0, 1.0) * 1e-170 for space in (game.context_space, game.outcome_space))
     tiny = np.hstack([game.context_space.nearest(x) if x.size else x, game.outcome_space.nearest(y)])
-    yield game, swings(game, tiny, 1), "it fails in a game with a tiny move, whose square underflows"
+    yield game, swings(game, tiny, 1), TINY
     for rounds in lengths if doubt else ():
         game = attrs.evolve(example, rounds=rounds)
         in_turn = extreme_moves(game, (-1.0,))
         turning = [rows for moves in (*extreme_moves(game), in_turn) for rows in swings(game, moves, rounds // 3)]
-        yield game, [*turning, *swings(game, in_turn, rounds)[:1]], str(doubt)
+        yield game, [*turning, *swings(game, in_turn, rounds)[:1]], ON_REALS.format(doubt)
 
 
 def in_floats(question: Question, argument: Argument) -> Argument:
@@ -63,8 +64,8 @@ def in_floats(question: Question, argument: Argument) -> Argument:
     if not argument.certificate:
         return argument
     is_lemma = isinstance(question.claim, Lemma)  # which is about one step, and is said to be about real numbers
-    for game, trials, effect in _trials(question.example, argument.doubt, LENGTHS[:1] if is_lemma else LENGTHS):
-        names, reason = (label(game), question.name, "a test of the range of floats"), ON_REALS.format(effect)
+    for game, trials, reason in _trials(question.example, argument.doubt, LENGTHS[:1] if is_lemma else LENGTHS):
+        names = label(game), question.name, "a test of the range of floats"
         for rows in trials:
             with np.errstate(all="ignore"):
                 result = Pairing(game, question.learner, script(game, rows), names, question.given).play(keep=True)
