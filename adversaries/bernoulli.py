@@ -24,7 +24,8 @@ class Bernoulli(Adversary):
     """Each arm's loss is a coin of its own, which is the game's `high` or its `low`, with these `means`.
 
     It is a family. Its number `gap` is the least by which an arm's mean exceeds the best, or inf if none does. Its
-    measure `pseudo_regret` adds up the gaps of the arms played.
+    measure `pseudo_regret` adds up the arms' gaps, each weighed by the probability that the learner gave it. For the
+    gaps of the arms drawn, write a measure that reads `transcript.arms`.
     """
 
     needs = (SIMPLEX, LINEAR, BOX_OUTCOMES)

@@ -5,8 +5,9 @@ import gc
 import os
 import pickle
 import random
+import sys
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 from unittest import mock
 
 import numpy as np
@@ -25,6 +26,8 @@ class Generators:
         held = gc.get_objects()
         kinds = {kind for kind in set(map(type, held)) if issubclass(kind, np.random.BitGenerator | random.Random)}
         self._all = [each for each in held if type(each) in kinds and not isinstance(each, random.SystemRandom)]
+        if torch := sys.modules.get("torch"):  # the collector doesn't list its generators, but lists what holds them
+            self._all += [each for each in gc.get_referents(*held) if type(each) is torch.Generator]
         self._last = self._states()
 
     def used_by(self, action: Callable[[], object]) -> bool:
@@ -48,7 +51,18 @@ class Generators:
         return result, urandom.called or self._last != before
 
     def _states(self) -> list[object]:
-        return [each.getstate() if isinstance(each, random.Random) else pickle.dumps(each.state) for each in self._all]
+        states = list(map(_state_of, self._all))
+        if numba := sys.modules.get("numba._helperlib"):  # compiled code has its own `random` and `np.random`
+            states += map(numba.rnd_get_state, (numba.rnd_get_py_state_ptr(), numba.rnd_get_np_state_ptr()))
+        return states
+
+
+def _state_of(generator: Any) -> object:
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    if isinstance(generator, np.random.BitGenerator):
+        return pickle.dumps(generator.state)
+    return generator.get_state().numpy().tobytes()
 
 
 @contextlib.contextmanager

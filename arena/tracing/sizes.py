@@ -9,7 +9,21 @@ from .symbols import Function, Symbol, call, is_unknown, node, told
 FILLING = {"zeros", "empty", "ones", "full"}
 SHAPED = {"arange", "eye", "identity", "reshape", "tile", "repeat", "linspace"}
 ROUNDING = {"exp", "expm1", "log", "log1p", "sqrt"}
-OUTSIDE = ("time", "datetime", "os", "posix", "nt", "secrets", "uuid", "random", "_random", "numpy.random", "io", "_io")
+OUTSIDE = (
+    "time",
+    "torch",
+    "datetime",
+    "os",
+    "posix",
+    "nt",
+    "secrets",
+    "uuid",
+    "random",
+    "_random",
+    "numpy.random",
+    "io",
+    "_io",
+)
 
 
 class Size(Symbol):

@@ -123,6 +123,15 @@ def test_a_draw_that_changed_nothing_still_ends_the_proof(draw):
     assert "rng" in proof.scope or "generator" in proof.scope
 
 
+@pytest.mark.parametrize("library", ["numba", "torch"])
+def test_so_does_a_draw_inside_a_library(library):
+    module = pytest.importorskip(library)
+    draw = module.njit(lambda: np.random.rand()) if library == "numba" else lambda: module.rand(1).item()  # noqa: NPY002
+    draw()
+    proof = arena.prove(Pennies(rounds=3), slipping(lambda self: draw()), claim=1.6)
+    assert (proof.verdict, "generator" in proof.scope) == ("inconclusive", True)
+
+
 class OwnDice(Attribute):
     def __init__(self):
         self.dice = np.random.default_rng()
