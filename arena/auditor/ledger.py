@@ -21,6 +21,7 @@ from ..rules import Game, Transcript
 from ..rules.precision import SINGLE, is_single
 from .arithmetic import EPSILON, is_wide, wide
 from .tallies import accumulate, accumulate_losses, row_minima, running_sum
+from .verdicts import TIE
 
 R = TypeVar("R")
 Slack = Callable[[Any, Any], Any]
@@ -236,9 +237,13 @@ class Ledger(Sums):
     def jitter(self, against: ComparatorClass, rows: Any) -> Any:
         """What the rounding of its forecasts can have cost a sound learner, by some rows of the block."""
         size, jitter = self._own_sizes()[rows], at(self._jitters(), rows)
+        # Its own totals have no shift. Rounding one moves that round's losses, and so the regret, by its last digit.
+        # That matters where a bound is nearly an equality, and more than a tie there is a real loss.
+        most = TIE * (self.game.high - self.game.low)
+        totals = np.minimum(EPSILON * abs(self.shift) * self.t[rows] ** 2, most) if self.shift else 0.0
         if self.is_single():  # then its state drifts too, as a random walk does
-            return SINGLE * (np.sqrt(self.t[rows]) + self._width(against) + 16) * (size + jitter)
-        return EPSILON * (self._width(against) + 16) * jitter
+            return SINGLE * (np.sqrt(self.t[rows]) + self._width(against) + 16) * (size + jitter) + totals
+        return EPSILON * (self._width(against) + 16) * jitter + totals
 
     def _width(self, against: ComparatorClass) -> int:
         return vectors.size(self.game) if (vectors := against.vector_class) else self.game.dimension
